@@ -1,0 +1,1 @@
+//! The protocol: jobs, packs, leases, commits and joins.

@@ -1,0 +1,1 @@
+//! What people do with a pool: submit, watch, swap and fetch.

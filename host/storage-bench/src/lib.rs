@@ -1,0 +1,1 @@
+//! Measures the throughput and latency of a store.

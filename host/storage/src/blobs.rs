@@ -1,0 +1,39 @@
+use std::ops::Range;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+
+use crate::Result;
+
+/// The largest blob. Files of any size are lists of blobs.
+pub const MAX_BLOB_BYTES: usize = 256 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BlobInfo {
+    pub name: String,
+    pub size: u64,
+    pub modified: SystemTime,
+}
+
+/// Named byte strings.
+///
+/// A name is parts of ASCII letters, digits, `-` and `_`, joined by `/`, at most 250 characters in all. No blob's name
+/// is the folder of another.
+#[async_trait]
+pub trait Blobs: Send + Sync {
+    /// Writes the blob atomically, over any of the same name. It is durable once this returns.
+    async fn put(&self, name: &str, bytes: Bytes) -> Result<()>;
+
+    /// Gives `Error::NotFound` if there is no such blob.
+    async fn get(&self, name: &str) -> Result<Bytes>;
+
+    /// Gives as much of `range` as the blob has, or `Error::NotFound`.
+    async fn get_range(&self, name: &str, range: Range<u64>) -> Result<Bytes>;
+
+    /// Does nothing if there is no such blob.
+    async fn delete(&self, name: &str) -> Result<()>;
+
+    /// Every blob whose name starts with `prefix`, ordered by name.
+    async fn list(&self, prefix: &str) -> Result<Vec<BlobInfo>>;
+}

@@ -1,0 +1,21 @@
+/// What can go wrong in a store, by what the caller can do about it.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    /// The named queue or blob does not exist.
+    #[error("{0} does not exist")]
+    NotFound(String),
+    /// The row was not in the state that the write's condition required. Nothing changed.
+    #[error("the record was changed by someone else")]
+    Conflict,
+    /// The message was deleted or given to another receiver.
+    #[error("the lease on the message has passed to someone else")]
+    LeaseLost,
+    /// The store is out of reach, busy or full. Trying later may work.
+    #[error("{0}")]
+    Unavailable(String),
+    /// Trying again cannot help: wrong credentials, a request past a limit, a format that is too new.
+    #[error("{0}")]
+    Refused(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,18 @@
+//! Queues, blobs and tables: the only things that the workers and clients of a pool share.
+//!
+//! The traits promise only what Azure Storage does. Any call that fails with [`Error::Unavailable`] may or may not
+//! have taken effect.
+
+mod bell;
+mod blobs;
+mod error;
+mod queues;
+mod store;
+mod table;
+
+pub use bell::Bell;
+pub use blobs::{BlobInfo, Blobs, MAX_BLOB_BYTES};
+pub use error::{Error, Result};
+pub use queues::{Lease, MAX_RECEIVE, Message, Queues};
+pub use store::{Store, Traits};
+pub use table::{Condition, ETag, Page, Row, Table};

@@ -1,0 +1,1 @@
+//! The loop that leases packs and runs their tasks.
