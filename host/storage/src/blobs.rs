@@ -9,6 +9,9 @@ use crate::Result;
 /// The largest blob. Files of any size are lists of blobs.
 pub const MAX_BLOB_BYTES: usize = 256 << 20;
 
+/// The most that one request moves where a blob can travel in parallel blocks.
+pub(crate) const BLOCK_BYTES: usize = 8 << 20;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BlobInfo {
     pub name: String,
@@ -36,4 +39,10 @@ pub trait Blobs: Send + Sync {
 
     /// Every blob whose name starts with `prefix`, ordered by name.
     async fn list(&self, prefix: &str) -> Result<Vec<BlobInfo>>;
+}
+
+/// The part of `range` that a blob of `size` bytes has.
+pub(crate) fn clip(range: Range<u64>, size: u64) -> Range<u64> {
+    let end = range.end.min(size);
+    range.start.min(end)..end
 }

@@ -18,4 +18,14 @@ pub enum Error {
     Refused(String),
 }
 
+impl Error {
+    pub(crate) fn no_queue(name: &str) -> Self {
+        Self::NotFound(format!("the queue {name}"))
+    }
+
+    pub(crate) fn no_blob(name: &str) -> Self {
+        Self::NotFound(format!("the blob {name}"))
+    }
+}
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;

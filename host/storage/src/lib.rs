@@ -6,6 +6,12 @@
 mod bell;
 mod blobs;
 mod error;
+mod intercept;
+mod limits;
+mod local;
+mod memory;
+mod meter;
+mod open;
 mod queues;
 mod store;
 mod table;
@@ -13,6 +19,13 @@ mod table;
 pub use bell::Bell;
 pub use blobs::{BlobInfo, Blobs, MAX_BLOB_BYTES};
 pub use error::{Error, Result};
+pub use meter::{Meter, Prices, Usage};
+pub use open::Settings;
 pub use queues::{Lease, MAX_RECEIVE, Message, Queues};
 pub use store::{Store, Traits};
 pub use table::{Condition, ETag, Page, Row, Table};
+
+/// A name that nobody else will pick.
+fn random_id() -> String {
+    format!("{:032x}", rand::random::<u128>())
+}

@@ -22,6 +22,17 @@ pub enum Condition {
     Matches(ETag),
 }
 
+impl Condition {
+    /// Whether a row with the ETag `current`, or no row, meets the condition.
+    pub(crate) fn holds(&self, current: Option<&ETag>) -> bool {
+        match self {
+            Self::Always => true,
+            Self::Absent => current.is_none(),
+            Self::Matches(expected) => current == Some(expected),
+        }
+    }
+}
+
 /// Part of a scan. It may be empty although more follows.
 #[derive(Debug, Default)]
 pub struct Page {

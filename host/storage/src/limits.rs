@@ -1,0 +1,125 @@
+//! The limits on names and sizes. Every back end has the same, so what works on one works on all.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::intercept::{Call, Interceptor, Op, Reply};
+use crate::{Bell, Blobs, Error, MAX_BLOB_BYTES, Queues, Result, Store, Table, Traits};
+
+/// Azure's 64 KiB, before base64.
+const MAX_MESSAGE_BYTES: usize = 48 << 10;
+/// Azure's largest binary property.
+const MAX_ROW_BYTES: usize = 64 << 10;
+/// Azure hides a message for a week at most.
+const MAX_HIDDEN: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// Sorts after every character that a name may hold, so `prefix..prefix + AFTER_NAMES` is the names with that prefix.
+pub(crate) const AFTER_NAMES: char = '~';
+
+impl Store {
+    /// A store on `back_end`, which only ever sees calls that are within the limits.
+    pub(crate) fn on<B: Queues + Blobs + Table + 'static>(back_end: B, bell: Bell, billed: bool) -> Self {
+        let back_end = Arc::new(back_end);
+        let traits = Traits { max_message: MAX_MESSAGE_BYTES, max_row: MAX_ROW_BYTES, billed };
+        Self { queues: back_end.clone(), blobs: back_end.clone(), table: back_end, bell, traits }.intercepted(Limits)
+    }
+}
+
+struct Limits;
+
+impl Interceptor for Limits {
+    async fn around<T: Reply, F: Future<Output = Result<T>> + Send>(
+        &self,
+        call: Call<'_>,
+        run: impl Fn() -> F + Send + Sync,
+    ) -> Result<T> {
+        check_names(call)?;
+        check_size(call)?;
+        run().await
+    }
+
+    fn hide_for(&self, _op: Op, duration: Duration) -> Duration {
+        duration.min(MAX_HIDDEN)
+    }
+}
+
+fn check_names(Call { op, target, key, .. }: Call<'_>) -> Result<()> {
+    use Op::*;
+    match op {
+        CreateQueue | DestroyQueue | Send | Receive | Peek | Renew | DeleteMessage => QUEUE.check(target),
+        PutBlob | GetBlob | DeleteBlob => BLOB.check(target),
+        GetRow | PutRow | DeleteRow => KEY.check(target).and(KEY.check(key)),
+        Scan | DeleteRows => KEY.check(target).and(KEY.check_prefix(key)),
+        ListQueues => QUEUE.check_prefix(target),
+        ListBlobs => BLOB.check_prefix(target),
+        Partitions => Ok(()),
+    }
+}
+
+fn check_size(Call { op, target, bytes_sent, .. }: Call<'_>) -> Result<()> {
+    let (what, most) = match op {
+        Op::Send | Op::Renew => ("a message for", MAX_MESSAGE_BYTES),
+        Op::PutRow => ("a row in", MAX_ROW_BYTES),
+        _ => ("the blob", MAX_BLOB_BYTES),
+    };
+    if bytes_sent > most {
+        return Err(Error::Refused(format!("{what} {target} has {bytes_sent} bytes, and the limit is {most}")));
+    }
+    Ok(())
+}
+
+/// What one kind of name may look like.
+pub(crate) struct Naming {
+    pub what: &'static str,
+    pub rule: &'static str,
+    pub shortest: usize,
+    pub longest: usize,
+    pub allows: fn(char) -> bool,
+    /// Allowed too, but only between other characters.
+    pub separator: Option<char>,
+}
+
+const QUEUE: Naming = Naming {
+    what: "queue name",
+    rule: "lower-case letters, digits and single inner hyphens",
+    shortest: 3,
+    longest: 40,
+    allows: |c| c.is_ascii_lowercase() || c.is_ascii_digit(),
+    separator: Some('-'),
+};
+
+const BLOB: Naming = Naming {
+    what: "blob name",
+    rule: "letters, digits, `-`, `_` and single inner slashes",
+    shortest: 1,
+    longest: 250,
+    allows: |c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'),
+    separator: Some('/'),
+};
+
+const KEY: Naming = Naming {
+    what: "key",
+    rule: "letters, digits, `-`, `_` and `.`",
+    shortest: 1,
+    longest: 200,
+    allows: |c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'),
+    separator: None,
+};
+
+impl Naming {
+    pub fn check(&self, name: &str) -> Result<()> {
+        self.check_prefix(name)?;
+        let has_empty_part = name.split(|c| Some(c) == self.separator).any(str::is_empty);
+        if name.len() < self.shortest || has_empty_part { Err(self.refusal(name)) } else { Ok(()) }
+    }
+
+    fn check_prefix(&self, prefix: &str) -> Result<()> {
+        let allowed = prefix.chars().all(|c| (self.allows)(c) || Some(c) == self.separator);
+        if allowed && prefix.len() <= self.longest { Ok(()) } else { Err(self.refusal(prefix)) }
+    }
+
+    fn refusal(&self, name: &str) -> Error {
+        let Self { what, rule, shortest, longest, .. } = self;
+        Error::Refused(format!("{name:?} is not a valid {what}: use {shortest} to {longest} {rule}"))
+    }
+}

@@ -1,0 +1,120 @@
+//! Carries the bell between the processes that share a directory.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use crate::Bell;
+
+pub(super) fn open(root: &Path) -> io::Result<Bell> {
+    let path = root.join("bell");
+    if !path.try_exists()? {
+        File::create(&path)?;
+    }
+    let bell = Bell::default();
+    Ok(match relay::connect(&path, bell.clone()) {
+        Ok(relay) => bell.with_relay(move || relay.ring()),
+        Err(error) => {
+            tracing::warn!(%error, "cannot watch the store, so news from other processes waits for the next poll");
+            bell
+        }
+    })
+}
+
+fn spawn_listener(listen: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    std::thread::Builder::new().name("store-bell".into()).spawn(listen).map(drop)
+}
+
+/// A ring is an opening of the file: inotify reports it at once, and it never waits for the disk.
+#[cfg(target_os = "linux")]
+mod relay {
+    use std::mem::MaybeUninit;
+    use std::os::fd::OwnedFd;
+    use std::path::PathBuf;
+    use std::sync::Arc;
+
+    use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+    use rustix::io::Errno;
+
+    use super::*;
+
+    pub struct Relay {
+        path: PathBuf,
+        events: Arc<OwnedFd>,
+        watch: i32,
+    }
+
+    pub fn connect(path: &Path, bell: Bell) -> io::Result<Relay> {
+        let events = Arc::new(inotify::init(CreateFlags::CLOEXEC)?);
+        let watch = inotify::add_watch(&events, path, WatchFlags::OPEN)?;
+        let relay = Relay { path: path.to_owned(), events: events.clone(), watch };
+        spawn_listener(move || listen(&events, &bell))?;
+        Ok(relay)
+    }
+
+    fn listen(events: &OwnedFd, bell: &Bell) {
+        let mut buffer = [MaybeUninit::uninit(); 1024];
+        let mut reader = inotify::Reader::new(events, &mut buffer);
+        loop {
+            match reader.next() {
+                Ok(event) if !event.events().contains(ReadFlags::IGNORED) => bell.ring(),
+                Err(Errno::INTR) => {}
+                _ => return,
+            }
+        }
+    }
+
+    impl Relay {
+        pub fn ring(&self) {
+            // A lost ring only makes the others wait for their next poll.
+            let _ = File::open(&self.path);
+        }
+    }
+
+    impl Drop for Relay {
+        fn drop(&mut self) {
+            // This ends the listener. It fails only if the file is gone, which has ended the listener already.
+            let _ = inotify::remove_watch(&self.events, self.watch);
+        }
+    }
+}
+
+/// A ring is a new number in the file, which the others poll.
+#[cfg(not(target_os = "linux"))]
+mod relay {
+    use std::os::unix::fs::FileExt;
+    use std::sync::Arc;
+    use std::time::Duration;
+
+    use super::*;
+
+    const POLL: Duration = Duration::from_millis(5);
+
+    pub struct Relay(Arc<File>);
+
+    pub fn connect(path: &Path, bell: Bell) -> io::Result<Relay> {
+        let file = Arc::new(File::options().read(true).write(true).open(path)?);
+        let (watched, mut heard) = (Arc::downgrade(&file), number(&file));
+        spawn_listener(move || {
+            while let Some(latest) = watched.upgrade().map(|file| number(&file)) {
+                if std::mem::replace(&mut heard, latest) != latest {
+                    bell.ring();
+                }
+                std::thread::sleep(POLL);
+            }
+        })?;
+        Ok(Relay(file))
+    }
+
+    fn number(file: &File) -> Option<[u8; 8]> {
+        let mut number = [0; 8];
+        file.read_exact_at(&mut number, 0).ok().map(|()| number)
+    }
+
+    impl Relay {
+        pub fn ring(&self) {
+            // A lost ring only makes the others wait for their next poll.
+            let _ = self.0.write_all_at(&rand::random::<[u8; 8]>(), 0);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! SQLite off the async threads: one writer that commits in groups, and a pool of readers.
+
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+use tokio::sync::{Semaphore, oneshot};
+
+use super::{blocking, disk_full, io_failure, outage, refusal};
+use crate::open::{FORMAT, check_format};
+use crate::{Error, Result};
+
+pub(super) const FILE: &str = "taskbag.db";
+
+/// Bounds how long one process keeps the others from writing.
+const MAX_GROUP: usize = 256;
+const MAX_READERS: usize = 8;
+
+const SCHEMA: &str = "
+    CREATE TABLE queues (name TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY,
+        queue TEXT NOT NULL,
+        visible_at INTEGER NOT NULL,
+        receipt TEXT NOT NULL,
+        deliveries INTEGER NOT NULL,
+        body BLOB NOT NULL
+    ) STRICT;
+    CREATE INDEX schedule ON messages (queue, visible_at);
+    CREATE TABLE records (
+        part TEXT NOT NULL,
+        key TEXT NOT NULL,
+        etag TEXT NOT NULL,
+        value BLOB NOT NULL,
+        UNIQUE (part, key)
+    ) STRICT;";
+
+/// The outer error is SQLite's. The inner one is an answer, such as a conflict, after which nothing has changed.
+pub(super) type Outcome<T> = rusqlite::Result<Result<T>>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Durability {
+    /// On the disk before the caller hears of it.
+    Synced,
+    /// Survives any process, but a power cut may undo it, along with every write after it.
+    Lazy,
+}
+
+type Apply = Box<dyn FnOnce(&Connection) -> rusqlite::Result<()> + Send>;
+
+struct Write {
+    durability: Durability,
+    apply: Apply,
+    committed: oneshot::Sender<Result<()>>,
+}
+
+pub(super) struct Database {
+    root: Arc<Path>,
+    writes: mpsc::Sender<Write>,
+    idle_readers: Arc<Mutex<Vec<Connection>>>,
+    readers: Semaphore,
+}
+
+impl Database {
+    pub fn open(root: &Path) -> Result<Self> {
+        let mut writer = connect(root).map_err(|error| failure(root, error))?;
+        match writer.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(|error| failure(root, error))? {
+            0 => create_schema(&mut writer).map_err(|error| failure(root, error))?,
+            format => check_format(root.display(), format)?,
+        }
+        let (writes, waiting) = mpsc::channel();
+        let path = root.to_owned();
+        std::thread::Builder::new()
+            .name("store-writer".into())
+            .spawn(move || write_in_groups(&path, writer, &waiting))
+            .map_err(|error| io_failure(root, error))?;
+        Ok(Self { root: root.into(), writes, idle_readers: Arc::default(), readers: Semaphore::new(MAX_READERS) })
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Connection) -> Outcome<T> + Send + 'static,
+    ) -> Result<T> {
+        let _permit = self.readers.acquire().await;
+        let (root, idle) = (self.root.clone(), self.idle_readers.clone());
+        blocking(move || {
+            let reader = idle.lock().pop();
+            let reader = reader.map_or_else(|| connect(&root), Ok).map_err(|error| failure(&root, error))?;
+            let answer = query(&reader).map_err(|error| failure(&root, error))?;
+            idle.lock().push(reader);
+            answer
+        })
+        .await
+    }
+
+    /// Runs `change` in a transaction that it shares with the other writes that are waiting.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        durability: Durability,
+        change: impl FnOnce(&Connection) -> Outcome<T> + Send + 'static,
+    ) -> Result<T> {
+        let (answer, mut answered) = oneshot::channel();
+        let (committed, commit) = oneshot::channel();
+        let apply = Box::new(move |db: &Connection| change(db).map(|outcome| drop(answer.send(outcome))));
+        let stopped = || outage(&self.root, "its writer has stopped");
+        self.writes.send(Write { durability, apply, committed }).map_err(|_| stopped())?;
+        commit.await.map_err(|_| stopped())??;
+        answered.try_recv().map_err(|_| stopped())?
+    }
+}
+
+fn connect(root: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(root.join(FILE))?;
+    connection.busy_handler(Some(wait_for_lock))?;
+    connection.set_prepared_statement_cache_capacity(32);
+    connection
+        .execute_batch("PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216")?;
+    Ok(connection)
+}
+
+/// Waits up to about half a minute. SQLite's own handler sleeps for up to 100 ms at a time, far longer than a commit.
+fn wait_for_lock(tries: i32) -> bool {
+    std::thread::sleep(Duration::from_micros(if tries < 100 { 100 } else { 1000 }));
+    tries < 30_000
+}
+
+fn create_schema(connection: &mut Connection) -> rusqlite::Result<()> {
+    connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")?;
+    let transaction = begin(connection, Durability::Lazy)?;
+    transaction.execute_batch(SCHEMA)?;
+    transaction.pragma_update(None, "user_version", FORMAT)?;
+    transaction.commit()
+}
+
+fn begin(connection: &mut Connection, durability: Durability) -> rusqlite::Result<Transaction<'_>> {
+    connection.execute_batch(match durability {
+        Durability::Synced => "PRAGMA synchronous = FULL",
+        Durability::Lazy => "PRAGMA synchronous = NORMAL",
+    })?;
+    connection.transaction_with_behavior(TransactionBehavior::Immediate)
+}
+
+/// Whatever arrives during one commit goes into the next, so concurrent writes share an fsync and none waits for it.
+fn write_in_groups(root: &Path, mut connection: Connection, waiting: &mpsc::Receiver<Write>) {
+    while let Ok(first) = waiting.recv() {
+        let group: Vec<Write> = std::iter::once(first).chain(waiting.try_iter()).take(MAX_GROUP).collect();
+        let synced = group.iter().any(|write| write.durability == Durability::Synced);
+        let durability = if synced { Durability::Synced } else { Durability::Lazy };
+        let (changes, callers): (Vec<_>, Vec<_>) =
+            group.into_iter().map(|write| (write.apply, write.committed)).unzip();
+        let outcome = commit(&mut connection, durability, changes).map_err(|error| failure(root, error));
+        for caller in callers {
+            // A caller that has gone away needs no answer.
+            let _ = caller.send(outcome.clone());
+        }
+    }
+}
+
+fn commit(connection: &mut Connection, durability: Durability, changes: Vec<Apply>) -> rusqlite::Result<()> {
+    let transaction = begin(connection, durability)?;
+    changes.into_iter().try_for_each(|apply| apply(&transaction))?;
+    transaction.commit()
+}
+
+fn failure(root: &Path, error: rusqlite::Error) -> Error {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => disk_full(root),
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+            refusal(root, format!("{FILE} is damaged: {error}"))
+        }
+        Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => refusal(root, error),
+        Some(ErrorCode::SystemIoFailure) => outage(root, format!("{error}; check that its disk has room")),
+        _ => outage(root, error),
+    }
+}

@@ -1,0 +1,51 @@
+//! From a location to a store.
+
+use std::fmt::Display;
+
+use crate::{Error, Result, Store, local};
+
+/// The version of the way that the back ends lay out their data.
+pub(crate) const FORMAT: u32 = 1;
+
+/// What opening a store needs besides its location. It holds secrets, so it cannot be printed.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// Names the Azure account and, unless Entra ID is used, holds its key or a shared access signature.
+    pub connection_string: Option<String>,
+}
+
+impl Settings {
+    /// Reads `AZURE_STORAGE_CONNECTION_STRING`.
+    pub fn from_env() -> Self {
+        Self { connection_string: std::env::var("AZURE_STORAGE_CONNECTION_STRING").ok() }
+    }
+
+    pub fn with_connection_string(connection_string: impl Into<String>) -> Self {
+        Self { connection_string: Some(connection_string.into()) }
+    }
+}
+
+impl Store {
+    /// Opens the store at `location`, a directory or `azure://NAME`, and creates it if there is none.
+    pub async fn open(location: &str) -> Result<Self> {
+        Self::open_with(location, &Settings::from_env()).await
+    }
+
+    /// Like [`Store::open`], but takes nothing from the environment.
+    pub async fn open_with(location: &str, _settings: &Settings) -> Result<Self> {
+        let unusable = |why: &dyn Display| Error::Refused(format!("{why}; a store is a directory or azure://NAME"));
+        match location.split_once("://") {
+            Some((scheme, _)) => Err(unusable(&format_args!("there is no {scheme}:// back end"))),
+            None => local::open(std::path::absolute(location).map_err(|error| unusable(&error))?).await,
+        }
+    }
+}
+
+pub(crate) fn check_format(store: impl Display, format: u32) -> Result<()> {
+    if format > FORMAT {
+        return Err(Error::Refused(format!(
+            "the store {store} has format {format}, and this taskbag knows formats up to {FORMAT}: upgrade taskbag"
+        )));
+    }
+    Ok(())
+}
