@@ -1,0 +1,25 @@
+//! Telling the user how it goes, and reading what the user granted.
+
+use std::fmt::Display;
+
+use crate::{Context, Result, host};
+
+/// Adds a line to the job's log, which `taskbag logs` shows. `println!` and `eprintln!` go there too.
+pub fn log(line: impl Display) {
+    host::report::log(&format!("{line:#}"));
+}
+
+/// Shows a message in the job's status and when it ends.
+pub fn warn(message: impl Display) {
+    host::report::warn(&format!("{message:#}"));
+}
+
+/// Says how much of this task is done, from 0 to 1.
+pub fn progress(fraction: f64) {
+    host::report::progress(fraction);
+}
+
+/// A secret that the job was granted with `--secret`.
+pub fn secret(name: &str) -> Result<Vec<u8>> {
+    host::secrets::get(name).with_context(|| format!("this job has no secret `{name}`: run it with `--secret {name}`"))
+}

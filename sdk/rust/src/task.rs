@@ -1,0 +1,163 @@
+//! The running task: what it makes, and what its children made.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::vec;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::host::blobs::Data;
+use crate::host::task::TaskOptions;
+use crate::{Context, Result, Rng, codec, host};
+
+/// How many results a join fetches in one call.
+const RESULTS_PER_CALL: u32 = 256;
+
+/// The running task of a plugin whose steps are `S`.
+///
+/// A task's results are those that it emits, followed by those of its join if it has one, and otherwise by those of
+/// its children in spawn order. The last result of a job's first task is the job's result.
+pub struct Task<S>(PhantomData<fn(S)>);
+
+impl<S: Serialize> Task<S> {
+    pub(crate) fn new() -> Self {
+        Self(PhantomData)
+    }
+
+    /// Adds a result, of any size. It goes to the nearest join above this task, or else to the user as JSON.
+    pub fn emit(&self, result: impl Serialize) -> Result<()> {
+        let data = if host::task::results_are_final() { codec::encode_json(&result) } else { codec::encode(&result) };
+        host::task::emit(&data.context("cannot encode a result")?);
+        Ok(())
+    }
+
+    /// Starts a child once this task has finished. A task may have up to 1,000,000.
+    pub fn spawn(&self, step: S) -> Result<()> {
+        Spawner::new(None).spawn(step)
+    }
+
+    /// Names the step that runs once every child has finished, and reads their [`results`](Self::results).
+    ///
+    /// A task has at most one join. To iterate, let the join spawn and join again.
+    pub fn join(&self, step: S) -> Result<()> {
+        Spawner::new(None).join(step)
+    }
+
+    /// Spawns each of `children`, and joins them with `join`.
+    pub fn fork(&self, children: impl IntoIterator<Item = S>, join: S) -> Result<()> {
+        children.into_iter().try_for_each(|child| self.spawn(child))?;
+        self.join(join)
+    }
+
+    /// Spawns or joins in a phase, which groups tasks in progress and timings. A task is otherwise in its parent's.
+    pub fn phase(&self, name: &str) -> Spawner<S> {
+        let options = TaskOptions::new();
+        options.set_phase(name);
+        Spawner::new(Some(options))
+    }
+
+    /// Spawns with a cost, as [`Spawner::cost`] describes, in this task's phase.
+    pub fn cost(&self, cost: f64) -> Spawner<S> {
+        Spawner::new(None).cost(cost)
+    }
+
+    /// In a join, the children's results in spawn order. They are fetched as they are needed, and only once.
+    pub fn results<T: DeserializeOwned>(&self) -> Results<T> {
+        Results { fetched: Vec::new().into_iter(), result: PhantomData }
+    }
+
+    /// Whether the host would like a [`checkpoint`](Self::checkpoint) now.
+    pub fn should_checkpoint(&self) -> bool {
+        host::task::should_checkpoint()
+    }
+
+    /// Saves what this task has done when it returns, and goes on from `step`, perhaps on another worker.
+    ///
+    /// A run that checkpoints may emit, but may not spawn or join.
+    ///
+    /// ```
+    /// # use taskbag_sdk::prelude::*;
+    /// fn sum_from((next, mut sum): (u64, u64), task: &Task<(u64, u64)>) -> Result<()> {
+    ///     for number in next..1_000_000 {
+    ///         sum += number;
+    ///         if task.should_checkpoint() {
+    ///             return task.checkpoint((number + 1, sum));
+    ///         }
+    ///     }
+    ///     task.emit(sum)
+    /// }
+    /// ```
+    pub fn checkpoint(&self, step: S) -> Result<()> {
+        host::task::checkpoint(&encode_step(&step)?);
+        Ok(())
+    }
+
+    /// A new random generator. Its numbers depend on the job's `--seed` and the task, and not on the attempt.
+    pub fn rng(&self) -> Rng {
+        Rng::with_seed(host::random::get_random_u64())
+    }
+
+    /// Identifies the task within its job. It is the same on every attempt.
+    pub fn id(&self) -> String {
+        host::task::id()
+    }
+
+    /// Which attempt this is, from 1.
+    pub fn attempt(&self) -> u32 {
+        host::task::attempt()
+    }
+}
+
+/// Starts tasks with a phase or a cost, as in `task.phase("clip").cost(40.0).spawn(step)`.
+#[must_use = "call `spawn` or `join` on it"]
+pub struct Spawner<S> {
+    options: Option<TaskOptions>,
+    step: PhantomData<fn(S)>,
+}
+
+impl<S: Serialize> Spawner<S> {
+    fn new(options: Option<TaskOptions>) -> Self {
+        Self { options, step: PhantomData }
+    }
+
+    /// Sets the task's work relative to its siblings, which is otherwise 1. Costly tasks start first.
+    pub fn cost(mut self, cost: f64) -> Self {
+        self.options.get_or_insert_with(TaskOptions::new).set_cost(cost);
+        self
+    }
+
+    /// Like [`Task::spawn`].
+    pub fn spawn(&self, step: S) -> Result<()> {
+        host::task::spawn(&encode_step(&step)?, self.options.as_ref());
+        Ok(())
+    }
+
+    /// Like [`Task::join`].
+    pub fn join(&self, step: S) -> Result<()> {
+        host::task::join(&encode_step(&step)?, self.options.as_ref());
+        Ok(())
+    }
+}
+
+fn encode_step(step: &impl Serialize) -> Result<Data> {
+    codec::encode(step).context("cannot encode a step")
+}
+
+/// The results of a join's children, from [`Task::results`].
+pub struct Results<T> {
+    fetched: vec::IntoIter<Data>,
+    result: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Iterator for Results<T> {
+    type Item = Result<T>;
+
+    fn next(&mut self) -> Option<Result<T>> {
+        if self.fetched.len() == 0 {
+            self.fetched = host::task::next_results(RESULTS_PER_CALL).into_iter();
+        }
+        let result = codec::decode(self.fetched.next()?);
+        Some(result.with_context(|| format!("a child's result is not a `{}`", type_name::<T>())))
+    }
+}

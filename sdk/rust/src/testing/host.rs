@@ -1,0 +1,212 @@
+//! The WIT's interfaces over memory, with the signatures that `wit-bindgen` gives them.
+//!
+//! Where the real host would trap, these panic.
+
+use super::state::{self, Planned};
+
+pub mod plugin {
+    #[derive(Debug)]
+    pub enum Failure {
+        Transient(String),
+        Permanent(String),
+    }
+}
+
+pub mod blobs {
+    use std::cell::RefCell;
+    use std::rc::Rc;
+
+    use super::state;
+
+    #[derive(Clone)]
+    pub enum Data {
+        Inline(Vec<u8>),
+        Stored(Vec<u8>),
+    }
+
+    pub struct Reader(pub(super) Rc<Vec<u8>>);
+
+    impl Reader {
+        pub fn open(source: &[u8]) -> Result<Self, String> {
+            state::blob(source).map(Self)
+        }
+
+        pub fn size(&self) -> u64 {
+            self.0.len() as u64
+        }
+
+        pub fn read(&self, offset: u64, length: u32) -> Vec<u8> {
+            let rest = self.0.get(offset as usize..).unwrap_or_default();
+            rest[..rest.len().min(length as usize)].to_vec()
+        }
+    }
+
+    pub struct Writer(RefCell<Vec<u8>>);
+
+    impl Writer {
+        pub fn new() -> Self {
+            Self(RefCell::default())
+        }
+
+        pub fn write(&self, bytes: &[u8]) {
+            self.0.borrow_mut().extend_from_slice(bytes);
+        }
+
+        pub fn append(&self, part: &[u8]) -> Result<(), String> {
+            state::blob(part).map(|bytes| self.write(&bytes))
+        }
+
+        pub fn finish(this: Self) -> Vec<u8> {
+            state::store_blob(this.0.into_inner())
+        }
+    }
+}
+
+pub mod files {
+    use super::blobs::Reader;
+    use super::state;
+    use crate::testing::Attachment;
+
+    pub fn open_input(option: &str, companion: Option<&str>) -> Option<Reader> {
+        state::with(|run| run.job.inputs.get(&state::file_key(option, companion)).cloned().map(Reader))
+    }
+
+    pub fn set_output(option: &str, companion: Option<&str>, content: &[u8]) -> Result<(), String> {
+        let (key, content) = (state::file_key(option, companion), state::blob(content)?);
+        state::with(|run| {
+            if !run.job.open_outputs.contains(&key) || run.effects.outputs.contains_key(&key) {
+                return Err(format!("`{key}` is not an output of this job, or has been set already"));
+            }
+            run.effects.outputs.insert(key, content.to_vec());
+            Ok(())
+        })
+    }
+
+    pub fn attach(name: &str, media_type: &str, content: &[u8]) -> Result<(), String> {
+        let attachment = Attachment { media_type: media_type.to_owned(), content: state::blob(content)?.to_vec() };
+        state::with(|run| run.effects.attachments.insert(name.to_owned(), attachment));
+        Ok(())
+    }
+}
+
+pub mod task {
+    use std::cell::RefCell;
+
+    use super::blobs::Data;
+    use super::{Planned, state};
+
+    const MOST_CHILDREN: usize = 1_000_000;
+
+    #[derive(Clone, Copy)]
+    pub enum Origin {
+        Start,
+        Item,
+        Step,
+    }
+
+    pub struct TaskOptions {
+        phase: RefCell<Option<String>>,
+    }
+
+    impl TaskOptions {
+        pub fn new() -> Self {
+            Self { phase: RefCell::default() }
+        }
+
+        pub fn set_phase(&self, name: &str) {
+            self.phase.replace(Some(name.to_owned()));
+        }
+
+        /// Tasks run in spawn order here, whatever they cost.
+        pub fn set_cost(&self, _cost: f64) {}
+    }
+
+    fn plan(payload: &Data, options: Option<&TaskOptions>) -> Planned {
+        Planned { payload: payload.clone(), phase: options.and_then(|options| options.phase.borrow().clone()) }
+    }
+
+    pub fn get_origin() -> Origin {
+        state::with(|run| run.task.origin)
+    }
+
+    pub fn payload() -> Data {
+        state::with(|run| run.task.payload.clone())
+    }
+
+    pub fn options() -> String {
+        state::with(|run| run.job.options.clone())
+    }
+
+    pub fn id() -> String {
+        state::with(|run| format!("{:016x}", run.task.id))
+    }
+
+    pub fn attempt() -> u32 {
+        state::with(|run| run.attempt)
+    }
+
+    pub fn results_are_final() -> bool {
+        state::with(|run| run.task.results_are_final)
+    }
+
+    pub fn emit(value: &Data) {
+        state::with(|run| run.effects.results.push(value.clone()));
+    }
+
+    pub fn spawn(payload: &Data, options: Option<&TaskOptions>) {
+        state::with(|run| {
+            assert!(run.effects.children.len() < MOST_CHILDREN, "a task may have at most {MOST_CHILDREN} children");
+            run.effects.children.push(plan(payload, options));
+        });
+    }
+
+    pub fn join(payload: &Data, options: Option<&TaskOptions>) {
+        let earlier = state::with(|run| run.effects.join.replace(plan(payload, options)));
+        assert!(earlier.is_none(), "a task has at most one join");
+    }
+
+    pub fn next_results(most: u32) -> Vec<Data> {
+        state::with(|run| {
+            let results: Vec<_> = run.task.joined[run.results_read..].iter().take(most as usize).cloned().collect();
+            run.results_read += results.len();
+            results
+        })
+    }
+
+    pub fn checkpoint(payload: &Data) {
+        state::with(|run| run.effects.checkpoint = Some(payload.clone()));
+    }
+
+    pub fn should_checkpoint() -> bool {
+        state::with(|run| run.job.wants_checkpoints)
+    }
+}
+
+/// Outside a job these print, so that code which reports can be tested on its own.
+pub mod report {
+    use super::state;
+
+    pub fn log(line: &str) {
+        eprintln!("{line}");
+        state::try_with(|run| run.effects.logs.push(line.to_owned()));
+    }
+
+    pub fn warn(message: &str) {
+        eprintln!("warning: {message}");
+        state::try_with(|run| run.effects.warnings.push(message.to_owned()));
+    }
+
+    pub fn progress(_fraction: f64) {}
+}
+
+pub mod secrets {
+    pub fn get(name: &str) -> Option<Vec<u8>> {
+        super::state::with(|run| run.job.secrets.get(name).cloned())
+    }
+}
+
+pub mod random {
+    pub fn get_random_u64() -> u64 {
+        super::state::with(|run| run.rng.u64(..))
+    }
+}

@@ -1,0 +1,194 @@
+//! An in-memory host, so that a plugin runs natively under `cargo test`.
+//!
+//! It follows the real host's rules: every step and result is encoded, a task's effects count only if it succeeds,
+//! and a [`retryable`](crate::retryable) error gets three attempts. Tasks run one at a time on the test's thread, with
+//! no limit on memory or time, and a panic is the test's own.
+//!
+//! ```
+//! use taskbag_sdk::{prelude::*, testing::Job};
+//!
+//! #[derive(Options)]
+//! struct Shout {
+//!     text: Input,
+//!     out: Output,
+//! }
+//!
+//! impl Plugin for Shout {
+//!     type Step = ();
+//!
+//!     fn start(&self, _task: &Task<()>) -> Result<()> {
+//!         self.out.set(&Blob::new(self.text.read()?.to_ascii_uppercase()))
+//!     }
+//! }
+//!
+//! let outcome = Job::<Shout>::new().input("text", "quiet.txt", "hello").option("out", "loud.txt").run()?;
+//! assert_eq!(outcome.outputs["out"], b"HELLO");
+//! # anyhow::Ok(())
+//! ```
+
+pub(crate) mod host;
+mod runner;
+mod state;
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use serde::Serialize;
+use serde_json::Map;
+
+use self::host::task::Origin;
+use self::runner::Runner;
+use self::state::JobState;
+use crate::options::{Spec, Values};
+use crate::{Plugin, Result, Value, ensure, json, plugin};
+
+/// A job of the plugin `P`, being set up. Options go by their names on the command line, without the dashes in front.
+#[must_use = "call `run` or `run_bag` on it"]
+pub struct Job<P> {
+    options: Map<String, Value>,
+    state: JobState,
+    plugin: PhantomData<P>,
+}
+
+/// What a job gave.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The job's result: the last of `rows`, or null.
+    pub result: Value,
+    /// Every result that reached the user, in order. In an open bag, an item that failed is a row with its error.
+    pub rows: Vec<Result<Value, String>>,
+    /// The output files by option, such as `"out"`, and their companions, such as `"out.xsd"`.
+    pub outputs: BTreeMap<String, Vec<u8>>,
+    /// The attachments by name.
+    pub attachments: BTreeMap<String, Attachment>,
+    /// What was passed to [`warn`](crate::warn).
+    pub warnings: Vec<String>,
+    /// What was passed to [`log`](crate::log).
+    pub logs: Vec<String>,
+    /// How many tasks finished.
+    pub tasks: usize,
+    /// How many tasks finished in each phase. The first task's phase is `""`.
+    pub phases: BTreeMap<String, usize>,
+}
+
+/// What was passed to [`attach`](crate::attach).
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Attachment {
+    /// The declared format.
+    pub media_type: String,
+    /// The bytes.
+    pub content: Vec<u8>,
+}
+
+impl<P: Plugin> Job<P> {
+    /// A job with no options yet.
+    pub fn new() -> Self {
+        Self { options: Map::new(), state: JobState::default(), plugin: PhantomData }
+    }
+
+    /// Sets an option. A choice is its spelling, a repeated option an array, and an output its file's name.
+    pub fn option(mut self, name: &str, value: impl Serialize) -> Self {
+        self.options.insert(name.to_owned(), json!(value));
+        self
+    }
+
+    /// Gives an input option a file.
+    pub fn input(mut self, option: &str, file_name: &str, content: impl Into<Vec<u8>>) -> Self {
+        self.state.inputs.insert(option.to_owned(), Rc::new(content.into()));
+        self.option(option, file_name)
+    }
+
+    /// Puts a file with `extension` beside an input option's file.
+    pub fn companion(mut self, option: &str, extension: &str, content: impl Into<Vec<u8>>) -> Self {
+        self.state.inputs.insert(state::file_key(option, Some(extension)), Rc::new(content.into()));
+        self
+    }
+
+    /// Grants a secret.
+    pub fn secret(mut self, name: &str, value: impl Into<Vec<u8>>) -> Self {
+        self.state.secrets.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Sets `--seed`. The numbers that follow from it differ from the real host's.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.state.seed = seed;
+        self
+    }
+
+    /// Makes [`Task::should_checkpoint`](crate::Task::should_checkpoint) always true.
+    pub fn checkpoint_always(mut self) -> Self {
+        self.state.wants_checkpoints = true;
+        self
+    }
+
+    /// Runs the job as `taskbag run` would. The error is that of the first task to fail.
+    pub fn run(self) -> Result<Outcome> {
+        let mut runner = self.runner()?;
+        let rows = runner.run_root(Origin::Start, 0, Vec::new())?;
+        Ok(runner.outcome.with_rows(rows.into_iter().map(Ok).collect()))
+    }
+
+    /// Runs the job as an open bag that is given `items` and closed. It fails only if the options are wrong.
+    pub fn run_bag(self, items: impl IntoIterator<Item: Serialize>) -> Result<Outcome> {
+        let (mut runner, mut rows) = (self.runner()?, Vec::new());
+        for (index, item) in items.into_iter().enumerate() {
+            match runner.run_root(Origin::Item, index, serde_json::to_vec(&item)?) {
+                Ok(results) => rows.extend(results.into_iter().map(Ok)),
+                Err(error) => rows.push(Err(format!("{error:#}"))),
+            }
+        }
+        Ok(runner.outcome.with_rows(rows))
+    }
+
+    /// Checks the options against the manifest, as the command line does.
+    fn runner(mut self) -> Result<Runner> {
+        let specs = P::specs();
+        for (name, value) in &self.options {
+            let spec = specs.iter().find(|spec| spec.0["name"] == **name);
+            let Some(Spec(spec)) = spec else { crate::bail!("the plugin has no option --{name}") };
+            check_range(name, value, spec)?;
+            if spec["type"] == "output" {
+                self.state.open_outputs.extend(file_keys(name, spec));
+            }
+        }
+        let declared = |key: &String| {
+            specs.iter().any(|Spec(spec)| file_keys(spec["name"].as_str().unwrap_or_default(), spec).contains(key))
+        };
+        self.state.inputs.retain(|key, _| declared(key));
+        self.state.options = Value::Object(self.options).to_string();
+        P::read(&mut Values::parse(&self.state.options)?)?;
+        Ok(Runner { plugin: plugin::run::<P>, job: Rc::new(self.state), outcome: Outcome::default() })
+    }
+}
+
+impl<P: Plugin> Default for Job<P> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Outcome {
+    fn with_rows(self, rows: Vec<Result<Value, String>>) -> Self {
+        Self { result: rows.last().cloned().and_then(Result::ok).unwrap_or_default(), rows, ..self }
+    }
+}
+
+fn check_range(name: &str, value: &Value, spec: &Value) -> Result<()> {
+    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let (minimum, maximum) = (&spec["minimum"], &spec["maximum"]);
+    for number in values.iter().filter_map(Value::as_f64) {
+        ensure!(minimum.as_f64().is_none_or(|minimum| number >= minimum), "--{name} must be at least {minimum}");
+        ensure!(maximum.as_f64().is_none_or(|maximum| number <= maximum), "--{name} must be at most {maximum}");
+    }
+    Ok(())
+}
+
+/// The keys of a file option's file and of the companions that it lists.
+fn file_keys(option: &str, spec: &Value) -> Vec<String> {
+    let companions = spec["companions"].as_array().into_iter().flatten().map(Value::as_str);
+    companions.chain([None]).map(|companion| state::file_key(option, companion)).collect()
+}
