@@ -1,0 +1,26 @@
+//! Validity, repair, predicates and areas of polygons, and the index and engine that they rest on.
+//!
+//! Every decision is made with exact orientation tests. Only the points where edges cross are rounded.
+
+#![warn(missing_docs)]
+
+mod box_tree;
+mod engine;
+mod geodesic;
+mod grid;
+mod node;
+mod predicate;
+mod prepared;
+mod repair;
+mod ring;
+pub mod segment;
+mod validity;
+
+pub use box_tree::BoxTree;
+pub use engine::{Operation, Path, combine, paths};
+pub use geodesic::geodesic_area;
+pub use predicate::Predicate;
+pub use prepared::Prepared;
+pub use repair::{mend, repair};
+pub use ring::{Ring, is_anticlockwise};
+pub use validity::{Flaw, Invalid, MAX_COORDINATE, validate};

@@ -1,0 +1,164 @@
+//! The named spatial relations, for two areas.
+
+use std::ops::ControlFlow;
+
+use taskbag_clipper::{Bounds, Point};
+
+use crate::Prepared;
+use crate::node::{Heading, Node};
+use crate::segment::{Contact, Segment, passes_through};
+
+/// A relation between a first shape and a second, as the OGC defines it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Predicate {
+    /// They share a point.
+    Intersects,
+    /// No point of the second is outside the first.
+    Contains,
+    /// No point of the first is outside the second.
+    Within,
+    /// For two areas, the same as [`Contains`](Self::Contains).
+    Covers,
+    /// They share a point, but no area.
+    Touches,
+    /// They share area, and each has area of its own.
+    Overlaps,
+    /// Never true of two areas.
+    Crosses,
+    /// They cover the same points, whatever their vertices.
+    Equals,
+    /// They share no point.
+    Disjoint,
+}
+
+impl Predicate {
+    /// Whether the relation holds between two valid shapes, decided exactly. An empty shape is disjoint from all.
+    pub fn holds(self, first: &Prepared<'_>, second: &Prepared<'_>) -> bool {
+        let (a, b) = (first.bounds(), second.bounds());
+        let facts = |is_enough: fn(Facts) -> bool| Facts::gather(first, second, is_enough);
+        match self {
+            Self::Intersects => facts(Facts::share_a_point).share_a_point(),
+            Self::Disjoint => !Self::Intersects.holds(first, second),
+            Self::Contains | Self::Covers => {
+                a.contains(b)
+                    && matches!(
+                        facts(|so_far| so_far.own_area[1]),
+                        Facts { shared_area: true, own_area: [_, false], .. }
+                    )
+            }
+            Self::Within => Self::Contains.holds(second, first),
+            Self::Touches => {
+                matches!(facts(|so_far| so_far.shared_area), Facts { shared_area: false, boundaries_meet: true, .. })
+            }
+            Self::Overlaps => facts(Facts::overlap).overlap(),
+            Self::Crosses => false,
+            Self::Equals => {
+                a == b
+                    && matches!(
+                        facts(|so_far| so_far.own_area != [false; 2]),
+                        Facts { shared_area: true, own_area: [false, false], .. }
+                    )
+            }
+        }
+    }
+}
+
+pub(crate) fn interiors_meet(first: &Prepared<'_>, second: &Prepared<'_>) -> bool {
+    Facts::gather(first, second, |so_far| so_far.shared_area).shared_area
+}
+
+/// What has been found out about two shapes. Each fact starts false and can only become true.
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    boundaries_meet: bool,
+    shared_area: bool,
+    /// Whether each shape has area outside the other.
+    own_area: [bool; 2],
+}
+
+impl Facts {
+    fn share_a_point(self) -> bool {
+        self.boundaries_meet || self.shared_area
+    }
+
+    fn overlap(self) -> bool {
+        self.shared_area && self.own_area == [true; 2]
+    }
+
+    /// Looks until everything is known, or enough is.
+    fn gather(first: &Prepared<'_>, second: &Prepared<'_>, is_enough: fn(Self) -> bool) -> Self {
+        let shapes = [first, second];
+        let sticks_out = |own: usize| !shapes[1 - own].bounds().contains(shapes[own].bounds());
+        let mut facts = Self { own_area: [sticks_out(0), sticks_out(1)], ..Self::default() };
+        if !first.bounds().intersects(second.bounds()) {
+            return facts;
+        }
+        let progress = |facts| if is_enough(facts) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        let contacts = first.ring_pairs(second, |a, b| {
+            let (a, b) = (&first.rings()[a], &second.rings()[b]);
+            a.contacts(b, |of_a, of_b, contact| {
+                facts.note_contact(shapes, [a.edge(of_a), b.edge(of_b)], contact);
+                progress(facts)
+            })
+        });
+        if contacts.is_continue() {
+            // A ring that meets nothing lies wholly where its first point does.
+            _ = (0..2).try_for_each(|own| {
+                shapes[own].ring_tree().search(shapes[1 - own].bounds(), |ring| {
+                    facts.note_vertex(own, shapes[own].rings()[ring].points()[0], shapes[1 - own]);
+                    progress(facts)
+                })
+            });
+        }
+        facts
+    }
+
+    fn note_contact(&mut self, shapes: [&Prepared<'_>; 2], edges: [Segment; 2], contact: Contact) {
+        self.boundaries_meet = true;
+        match contact {
+            Contact::Touch(at) => self.note_node(shapes, at),
+            Contact::Overlap(from, to) => [from, to].into_iter().for_each(|at| self.note_node(shapes, at)),
+            // Another ring's vertex on the crossing changes its meaning, and is met as a touch.
+            Contact::Cross if shapes.iter().any(|shape| has_vertex_on(shape, edges)) => {}
+            Contact::Cross => (self.shared_area, self.own_area) = (true, [true; 2]),
+        }
+    }
+
+    fn note_node(&mut self, shapes: [&Prepared<'_>; 2], at: Point) {
+        let nodes = shapes.map(|shape| Node::on_shape(shape, at));
+        for own in 0..2 {
+            for spoke in &nodes[own].spokes {
+                match nodes[1 - own].heading(spoke.towards) {
+                    Some(Heading::Along { leaves }) if leaves == spoke.leaves => self.shared_area = true,
+                    Some(Heading::Along { .. }) => self.own_area = [true; 2],
+                    heading => self.note_boundary(own, heading == Some(Heading::Left)),
+                }
+            }
+        }
+    }
+
+    fn note_vertex(&mut self, own: usize, vertex: Point, other: &Prepared<'_>) {
+        if Node::on_shape(other, vertex).spokes.is_empty() {
+            self.note_boundary(own, other.surrounds(vertex));
+        }
+    }
+
+    /// A stretch of one shape's boundary has that shape on one side only.
+    fn note_boundary(&mut self, own: usize, is_inside_other: bool) {
+        self.shared_area |= is_inside_other;
+        self.own_area[if is_inside_other { 1 - own } else { own }] = true;
+    }
+}
+
+fn has_vertex_on(shape: &Prepared<'_>, edges: [Segment; 2]) -> bool {
+    if shape.rings().len() == 1 {
+        return false;
+    }
+    let window = Bounds::of(&edges[0]).intersection(Bounds::of(&edges[1]));
+    let mut found = false;
+    shape.ring_tree().for_each(window, |ring| {
+        let is_on_both = |vertex| edges.iter().all(|&edge| passes_through(edge, vertex));
+        shape.rings()[ring].for_each_edge(window, |[start, _]| found |= is_on_both(start));
+    });
+    found
+}

@@ -1,0 +1,78 @@
+//! A shape, indexed once for all the tests that it takes part in.
+
+use std::cell::OnceCell;
+use std::ops::ControlFlow;
+
+use taskbag_clipper::{Bounds, Point, ShapeRef};
+
+use crate::{BoxTree, Ring};
+
+/// A shape with an index of its edges, which is built when first needed.
+#[derive(Debug)]
+pub struct Prepared<'a> {
+    shape: ShapeRef<'a>,
+    bounds: Bounds,
+    index: OnceCell<(Vec<Ring>, BoxTree)>,
+}
+
+impl<'a> Prepared<'a> {
+    /// Wraps `shape`.
+    pub fn new(shape: ShapeRef<'a>) -> Self {
+        Self { shape, bounds: shape.bounds(), index: OnceCell::new() }
+    }
+
+    /// The shape as it was given.
+    pub fn shape(&self) -> ShapeRef<'a> {
+        self.shape
+    }
+
+    /// The smallest box around the shape.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// The rings, in the shape's order.
+    #[inline]
+    pub fn rings(&self) -> &[Ring] {
+        &self.index().0
+    }
+
+    /// The boxes of the rings.
+    #[inline]
+    pub fn ring_tree(&self) -> &BoxTree {
+        &self.index().1
+    }
+
+    /// Whether `point` is inside. A point on the boundary counts as the place just east of it does.
+    pub fn surrounds(&self, point: Point) -> bool {
+        let mut winding = 0;
+        let spot = Bounds { min: point, max: point };
+        if self.bounds.contains(spot) {
+            self.ring_tree().for_each(spot, |ring| winding += self.rings()[ring].winding(point));
+        }
+        winding != 0
+    }
+
+    /// Visits each pair of a ring of this shape and a ring of `other` whose boxes meet, until `visit` breaks.
+    pub fn ring_pairs<B>(
+        &self,
+        other: &Prepared<'_>,
+        mut visit: impl FnMut(usize, usize) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        self.ring_tree().search(other.bounds, |own| {
+            other.ring_tree().search(self.rings()[own].bounds(), |others| visit(own, others))
+        })
+    }
+
+    #[inline]
+    fn index(&self) -> &(Vec<Ring>, BoxTree) {
+        self.index.get_or_init(|| {
+            let mut rings = Vec::with_capacity(self.shape.rings().len());
+            for (index, polygon) in self.shape.polygons().enumerate() {
+                rings.extend(polygon.rings().enumerate().map(|(place, ring)| Ring::new(ring, index, place == 0)));
+            }
+            let tree = BoxTree::new(rings.iter().map(Ring::bounds).collect());
+            (rings, tree)
+        })
+    }
+}

@@ -1,0 +1,236 @@
+//! One ring, indexed for searches among its edges.
+
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+
+use taskbag_clipper::{Bounds, Point};
+
+use crate::box_tree::{Tiers, enclose};
+use crate::segment::{Contact, Segment, contact, passes_through, precedes, side, winding};
+
+/// Longer runs mean fewer boxes, but looser ones.
+const MAX_RUN_EDGES: usize = 12;
+
+/// A ring with no point repeated in a row, turned so that its polygon's interior is on its left.
+///
+/// Edge `i` goes from point `i` to point `i + 1`. The edges are cut into runs that only rise or only fall, by x and
+/// then y. A run cannot meet itself, and two runs are compared in one pass, as sorted lists are merged.
+#[derive(Debug)]
+pub struct Ring {
+    /// The first point is repeated at the end.
+    points: Vec<Point>,
+    /// The first point of each run, and then the last point of the ring.
+    run_starts: Vec<u32>,
+    run_boxes: Vec<Bounds>,
+    tiers: Tiers,
+    bounds: Bounds,
+    pub(crate) polygon: usize,
+    pub(crate) is_shell: bool,
+}
+
+impl Ring {
+    pub(crate) fn new(source: &[Point], polygon: usize, is_shell: bool) -> Self {
+        let mut points = Vec::with_capacity(source.len() + 1);
+        points.extend_from_slice(source);
+        points.extend(source.first());
+        points.dedup();
+        if is_anticlockwise(&points[1..]) != is_shell {
+            points.reverse();
+        }
+        let (run_starts, run_boxes) = cut_into_runs(&points);
+        let (tiers, bounds) = (Tiers::over(&run_boxes), enclose(&run_boxes));
+        Self { points, run_starts, run_boxes, tiers, bounds, polygon, is_shell }
+    }
+
+    /// The points, without the closing one. There are as many edges.
+    #[inline]
+    pub fn points(&self) -> &[Point] {
+        &self.points[..self.points.len() - 1]
+    }
+
+    /// One edge. Panics if there is no such edge.
+    #[inline]
+    pub fn edge(&self, index: usize) -> Segment {
+        [self.points[index], self.points[index + 1]]
+    }
+
+    /// The smallest box around the ring.
+    #[inline]
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// Visits each edge whose box meets `window`, in order.
+    #[inline]
+    pub fn for_each_edge(&self, window: Bounds, mut visit: impl FnMut(Segment)) {
+        self.for_each_run(window, |run| {
+            let edges = self.run(run).windows(2).map(|ends| [ends[0], ends[1]]);
+            edges.filter(|edge| Bounds::of(edge).intersects(window)).for_each(&mut visit);
+        });
+    }
+
+    /// The ring's part in the winding number at `point`. See [`winding`] for points on the ring.
+    pub(crate) fn winding(&self, point: Point) -> i32 {
+        let mut sum = 0;
+        self.for_each_run(Bounds { min: point, max: [f64::INFINITY, point[1]] }, |run| {
+            sum += self.run(run).windows(2).map(|ends| winding([ends[0], ends[1]], point)).sum::<i32>();
+        });
+        sum
+    }
+
+    /// Visits each edge that `point` lies on.
+    pub(crate) fn for_each_edge_through(&self, point: Point, mut visit: impl FnMut(Segment)) {
+        self.for_each_edge(Bounds { min: point, max: point }, |edge| {
+            if passes_through(edge, point) {
+                visit(edge);
+            }
+        });
+    }
+
+    /// Visits the contacts with `other`, each with this ring's edge and then the other's. Every crossing is visited
+    /// once; a touch at a vertex may be visited for only some of the edges that end there.
+    pub fn contacts<B>(
+        &self,
+        other: &Self,
+        mut visit: impl FnMut(usize, usize, Contact) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        // Searching from the shorter ring keeps a small neighbour of a huge one cheap.
+        let is_swapped = self.points.len() > other.points.len();
+        let (short, long) = if is_swapped { (other, self) } else { (self, other) };
+        short.tiers.search(&short.run_boxes, long.bounds, &mut |short_run| {
+            long.tiers.search(&long.run_boxes, short.run_boxes[short_run], &mut |long_run| {
+                let (own_run, other_run) = if is_swapped { (long_run, short_run) } else { (short_run, long_run) };
+                merge(self.cursor(own_run), other.cursor(other_run), |own, others| {
+                    match contact(self.edge(own), other.edge(others)) {
+                        Some(found) => visit(own, others, found),
+                        None => ControlFlow::Continue(()),
+                    }
+                })
+            })
+        })
+    }
+
+    /// Two edges that meet, other than neighbours at the vertex between them.
+    pub(crate) fn self_contact(&self) -> Option<(Segment, Segment, Contact)> {
+        let last_edge = self.points.len() - 2;
+        let test = |early: usize, late: usize| {
+            let (a, b) = (self.edge(early), self.edge(late));
+            let found = match (early + 1 == late, (early, late) == (0, last_edge)) {
+                (true, _) => doubles_back(a[0], a[1], b[1]),
+                (_, true) => doubles_back(b[0], b[1], a[1]),
+                _ => contact(a, b),
+            };
+            found.map_or(ControlFlow::Continue(()), |found| ControlFlow::Break((a, b, found)))
+        };
+        self.run_boxes.iter().enumerate().find_map(|(early, &bounds)| {
+            let mut compare = |late| match late > early {
+                true => merge(self.cursor(early), self.cursor(late), test),
+                false => ControlFlow::Continue(()),
+            };
+            self.tiers.search(&self.run_boxes, bounds, &mut compare).break_value()
+        })
+    }
+
+    #[inline]
+    fn for_each_run(&self, window: Bounds, mut visit: impl FnMut(usize)) {
+        let ControlFlow::<Infallible>::Continue(()) = self.tiers.search(&self.run_boxes, window, &mut |run| {
+            visit(run);
+            ControlFlow::Continue(())
+        });
+    }
+
+    #[inline]
+    fn run(&self, run: usize) -> &[Point] {
+        &self.points[self.run_starts[run] as usize..=self.run_starts[run + 1] as usize]
+    }
+
+    #[inline]
+    fn cursor(&self, run: usize) -> Cursor<'_> {
+        let (first, last) = (self.run_starts[run] as usize, self.run_starts[run + 1] as usize);
+        let (low, end, step) =
+            if precedes(self.points[first], self.points[last]) { (first, last, 1) } else { (last, first, -1) };
+        Cursor { points: &self.points, low, end, step }
+    }
+}
+
+/// An edge of a run, on the way from the run's least point to its greatest.
+struct Cursor<'a> {
+    points: &'a [Point],
+    low: usize,
+    end: usize,
+    step: isize,
+}
+
+impl Cursor<'_> {
+    #[inline]
+    fn high(&self) -> usize {
+        self.low.wrapping_add_signed(self.step)
+    }
+
+    #[inline]
+    fn segment(&self) -> Segment {
+        [self.points[self.low], self.points[self.high()]]
+    }
+
+    #[inline]
+    fn edge(&self) -> usize {
+        self.low.min(self.high())
+    }
+}
+
+/// Visits the pairs of edges, one from each run, that lie abreast and whose boxes meet.
+#[inline]
+fn merge<B>(
+    mut a: Cursor<'_>,
+    mut b: Cursor<'_>,
+    mut visit: impl FnMut(usize, usize) -> ControlFlow<B>,
+) -> ControlFlow<B> {
+    while a.low != a.end && b.low != b.end {
+        let (of_a, of_b) = (a.segment(), b.segment());
+        if boxes_meet(of_a, of_b) {
+            visit(a.edge(), b.edge())?;
+        }
+        if precedes(of_a[1], of_b[1]) { a.low = a.high() } else { b.low = b.high() }
+    }
+    ControlFlow::Continue(())
+}
+
+/// Both segments must run from lesser x to greater.
+#[inline]
+fn boxes_meet(a: Segment, b: Segment) -> bool {
+    let is_below = |[p, q]: Segment, [r, s]: Segment| (p[1] < r[1]) & (p[1] < s[1]) & (q[1] < r[1]) & (q[1] < s[1]);
+    a[0][0] <= b[1][0] && b[0][0] <= a[1][0] && !(is_below(a, b) | is_below(b, a))
+}
+
+#[inline]
+fn doubles_back(from: Point, via: Point, to: Point) -> Option<Contact> {
+    (precedes(from, via) != precedes(via, to) && side([from, via], to) == 0.0).then_some(Contact::Overlap(via, to))
+}
+
+fn cut_into_runs(closed: &[Point]) -> (Vec<u32>, Vec<Bounds>) {
+    let expected = closed.len() / 4 + 4;
+    let (mut starts, mut boxes) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+    let mut start = 0;
+    while start + 1 < closed.len() {
+        let rest = &closed[start..closed.len().min(start + MAX_RUN_EDGES + 1)];
+        let rises = precedes(rest[0], rest[1]);
+        let edges = 1 + rest[1..].windows(2).take_while(|ends| precedes(ends[0], ends[1]) == rises).count();
+        starts.push(start as u32);
+        boxes.push(Bounds::of(&rest[..=edges]));
+        start += edges;
+    }
+    starts.push(start as u32);
+    (starts, boxes)
+}
+
+/// Whether a simple ring, with no point repeated, runs anticlockwise. Unlike the sign of the area, this is exact.
+pub fn is_anticlockwise(ring: &[Point]) -> bool {
+    let Some(&(mut corner)) = ring.first() else { return false };
+    let mut at = 0;
+    for (index, &point) in ring.iter().enumerate() {
+        if point[0] <= corner[0] && precedes(point, corner) {
+            (at, corner) = (index, point);
+        }
+    }
+    side([ring[(at + ring.len() - 1) % ring.len()], corner], ring[(at + 1) % ring.len()]) > 0.0
+}
