@@ -53,13 +53,17 @@ mod codec;
 mod error;
 mod files;
 mod host;
+#[cfg(feature = "http")]
+pub mod http;
 mod item;
+pub mod map_reduce;
 pub mod options;
 mod plugin;
 mod report;
 mod task;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
+mod text;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use fastrand::Rng;
@@ -71,10 +75,12 @@ pub use bytes::Bytes;
 pub use error::retryable;
 pub use files::{Input, Output, attach};
 pub use item::Item;
+pub use map_reduce::{Mapper, Partition};
 pub use options::{Choice, Options};
 pub use plugin::Plugin;
 pub use report::{log, progress, secret, warn};
 pub use task::{Results, Spawner, Task};
+pub use text::Split;
 
 /// What most plugins need. The serde derives also need `serde` among the plugin's own dependencies.
 pub mod prelude {
@@ -82,6 +88,7 @@ pub mod prelude {
 
     pub use crate::{Blob, Bytes, Choice, Input, Item, Options, Output, Plugin, Rng, Task, Value, Writer};
     pub use crate::{Context, Result, bail, ensure, export, json, log, progress, retryable, warn};
+    pub use crate::{Mapper, Partition, Split};
 }
 
 /// What [`export!`] expands to. It is no part of the interface.

@@ -20,6 +20,30 @@ pub fn progress(fraction: f64) {
 }
 
 /// A secret that the job was granted with `--secret`.
+///
+/// ```
+/// use taskbag_sdk::{prelude::*, secret, testing::Job};
+///
+/// #[derive(Options)]
+/// struct CheckToken {}
+///
+/// impl Plugin for CheckToken {
+///     type Step = ();
+///
+///     fn start(&self, _task: &Task<()>) -> Result<()> {
+///         log("checking the token");
+///         if secret("token")?.len() < 16 {
+///             warn("the token is short");
+///         }
+///         progress(1.0);
+///         Ok(())
+///     }
+/// }
+///
+/// assert_eq!(Job::<CheckToken>::new().secret("token", "abc").run()?.warnings, ["the token is short"]);
+/// assert!(Job::<CheckToken>::new().run().unwrap_err().to_string().contains("--secret token"));
+/// # anyhow::Ok(())
+/// ```
 pub fn secret(name: &str) -> Result<Vec<u8>> {
     host::secrets::get(name).with_context(|| format!("this job has no secret `{name}`: run it with `--secret {name}`"))
 }

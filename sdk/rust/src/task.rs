@@ -39,7 +39,43 @@ impl<S: Serialize> Task<S> {
 
     /// Names the step that runs once every child has finished, and reads their [`results`](Self::results).
     ///
-    /// A task has at most one join. To iterate, let the join spawn and join again.
+    /// A task has at most one join. To iterate, let the join spawn and join again:
+    ///
+    /// ```
+    /// use taskbag_sdk::{prelude::*, testing::Job};
+    ///
+    /// /// Throws ten dice at a time, until they add up to 100.
+    /// #[derive(Options)]
+    /// struct Dice {}
+    ///
+    /// #[derive(Serialize, Deserialize)]
+    /// enum Step {
+    ///     Throw,
+    ///     Add { total: u32 },
+    /// }
+    ///
+    /// fn round(total: u32, task: &Task<Step>) -> Result<()> {
+    ///     if total >= 100 { task.emit(total) } else { task.fork((0..10).map(|_| Step::Throw), Step::Add { total }) }
+    /// }
+    ///
+    /// impl Plugin for Dice {
+    ///     type Step = Step;
+    ///
+    ///     fn start(&self, task: &Task<Step>) -> Result<()> {
+    ///         round(0, task)
+    ///     }
+    ///
+    ///     fn step(&self, step: Step, task: &Task<Step>) -> Result<()> {
+    ///         match step {
+    ///             Step::Throw => task.emit(task.rng().u32(1..=6)),
+    ///             Step::Add { total } => round(total + task.results::<u32>().sum::<Result<u32>>()?, task),
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// assert!(Job::<Dice>::new().run()?.result.as_u64() >= Some(100));
+    /// # anyhow::Ok(())
+    /// ```
     pub fn join(&self, step: S) -> Result<()> {
         Spawner::new(None).join(step)
     }

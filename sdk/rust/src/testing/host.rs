@@ -205,6 +205,23 @@ pub mod secrets {
     }
 }
 
+/// Stands in for the SDK's own layer over `wasi:http`.
+#[cfg(feature = "http")]
+pub mod http {
+    use std::time::Duration;
+
+    use crate::http::{Error, Request, Response, site};
+
+    pub type Body = std::io::Cursor<Vec<u8>>;
+    pub type Network = dyn Fn(Request<&[u8]>) -> Result<Response<Vec<u8>>, Error>;
+
+    pub fn send(request: Request<&[u8]>, _timeout: Duration) -> Result<Response<Body>, Error> {
+        let network = super::state::with(|run| run.job.network.clone());
+        let network = network.ok_or_else(|| Error::Denied(site(request.uri())))?;
+        Ok(network(request)?.map(Body::new))
+    }
+}
+
 pub mod random {
     pub fn get_random_u64() -> u64 {
         super::state::with(|run| run.rng.u64(..))

@@ -113,6 +113,16 @@ impl<P: Plugin> Job<P> {
         self
     }
 
+    /// Has `answer` stand in for the network. Without it every request is denied.
+    #[cfg(feature = "http")]
+    pub fn http(
+        mut self,
+        answer: impl Fn(http::Request<&[u8]>) -> Result<http::Response<Vec<u8>>, crate::http::Error> + 'static,
+    ) -> Self {
+        self.state.network = Some(Rc::new(answer));
+        self
+    }
+
     /// Sets `--seed`. The numbers that follow from it differ from the real host's.
     pub fn seed(mut self, seed: u64) -> Self {
         self.state.seed = seed;

@@ -24,6 +24,8 @@ pub struct JobState {
     pub open_outputs: BTreeSet<String>,
     pub secrets: BTreeMap<String, Vec<u8>>,
     pub wants_checkpoints: bool,
+    #[cfg(feature = "http")]
+    pub network: Option<Rc<super::host::http::Network>>,
 }
 
 #[derive(Clone)]

@@ -1,0 +1,5 @@
+//! The SDK as a plugin's author sees it.
+
+mod map_reduce;
+mod tasks;
+mod text;
