@@ -112,7 +112,7 @@ impl Database {
 }
 
 fn connect(root: &Path) -> rusqlite::Result<Connection> {
-    let connection = Connection::open(root.join(FILE))?;
+    let mut connection = Connection::open(root.join(FILE))?;
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(32);
     connection
