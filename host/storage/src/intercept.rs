@@ -32,7 +32,7 @@ pub(crate) enum Op {
     Partitions,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Service {
     Queues,
     Blobs,

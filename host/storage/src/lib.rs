@@ -3,6 +3,7 @@
 //! The traits promise only what Azure Storage does. Any call that fails with [`Error::Unavailable`] may or may not
 //! have taken effect.
 
+mod azure;
 mod bell;
 mod blobs;
 mod error;
@@ -13,9 +14,13 @@ mod memory;
 mod meter;
 mod open;
 mod queues;
+pub mod simulation;
 mod store;
 mod table;
+#[cfg(feature = "testing")]
+pub mod testing;
 
+pub use azure::PageBlobs;
 pub use bell::Bell;
 pub use blobs::{BlobInfo, Blobs, MAX_BLOB_BYTES};
 pub use error::{Error, Result};

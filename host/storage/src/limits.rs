@@ -88,7 +88,7 @@ const QUEUE: Naming = Naming {
     separator: Some('-'),
 };
 
-const BLOB: Naming = Naming {
+pub(crate) const BLOB: Naming = Naming {
     what: "blob name",
     rule: "letters, digits, `-`, `_` and single inner slashes",
     shortest: 1,

@@ -43,8 +43,9 @@ impl Usage {
     }
 
     fn of_reply(op: Op, bytes: usize) -> Self {
-        let further_blocks = if op == Op::GetBlob { blocks(bytes).saturating_sub(1) } else { 0 };
-        Self { blob_reads: further_blocks, bytes_read: bytes as u64, ..Self::default() }
+        // After a large blob's first block, one request learns its size and the others fetch the rest.
+        let further = if op == Op::GetBlob && bytes > BLOCK_BYTES { blocks(bytes) } else { 0 };
+        Self { blob_reads: further, bytes_read: bytes as u64, ..Self::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Error, Result, Store, local};
+use crate::{Error, Result, Store, azure, local};
 
 /// The version of the way that the back ends lay out their data.
 pub(crate) const FORMAT: u32 = 1;
@@ -12,16 +12,19 @@ pub(crate) const FORMAT: u32 = 1;
 pub struct Settings {
     /// Names the Azure account and, unless Entra ID is used, holds its key or a shared access signature.
     pub connection_string: Option<String>,
+    /// How to sign in by Entra ID: `workload-identity`, `managed-identity`, `client-secret` or `azure-cli`.
+    pub entra_method: Option<String>,
 }
 
 impl Settings {
-    /// Reads `AZURE_STORAGE_CONNECTION_STRING`.
+    /// Reads `AZURE_STORAGE_CONNECTION_STRING` and `TASKBAG_AZURE_AUTH`.
     pub fn from_env() -> Self {
-        Self { connection_string: std::env::var("AZURE_STORAGE_CONNECTION_STRING").ok() }
+        let read = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+        Self { connection_string: read("AZURE_STORAGE_CONNECTION_STRING"), entra_method: read("TASKBAG_AZURE_AUTH") }
     }
 
     pub fn with_connection_string(connection_string: impl Into<String>) -> Self {
-        Self { connection_string: Some(connection_string.into()) }
+        Self { connection_string: Some(connection_string.into()), entra_method: None }
     }
 }
 
@@ -32,9 +35,10 @@ impl Store {
     }
 
     /// Like [`Store::open`], but takes nothing from the environment.
-    pub async fn open_with(location: &str, _settings: &Settings) -> Result<Self> {
+    pub async fn open_with(location: &str, settings: &Settings) -> Result<Self> {
         let unusable = |why: &dyn Display| Error::Refused(format!("{why}; a store is a directory or azure://NAME"));
         match location.split_once("://") {
+            Some(("azure", name)) => azure::open(name, settings).await,
             Some((scheme, _)) => Err(unusable(&format_args!("there is no {scheme}:// back end"))),
             None => local::open(std::path::absolute(location).map_err(|error| unusable(&error))?).await,
         }

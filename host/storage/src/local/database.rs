@@ -175,3 +175,21 @@ fn failure(root: &Path, error: rusqlite::Error) -> Error {
         _ => outage(root, error),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_full_disk_fails_a_write_whole_until_there_is_room() {
+        let directory = tempfile::tempdir().unwrap();
+        let database = Database::open(directory.path()).unwrap();
+        let run = |sql| database.write(Durability::Synced, move |db| db.execute_batch(sql).map(Ok));
+        let insert = "INSERT INTO queues VALUES ('work'); INSERT INTO records VALUES ('p', 'k', '', zeroblob(1000000))";
+        // SQLite reports its own limit exactly as it reports a full disk.
+        run("PRAGMA max_page_count = 20").await.unwrap();
+        assert!(matches!(run(insert).await, Err(Error::Unavailable(why)) if why.contains("disk is full")));
+        run("PRAGMA max_page_count = 1000").await.unwrap();
+        run(insert).await.unwrap();
+    }
+}

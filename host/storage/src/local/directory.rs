@@ -81,3 +81,14 @@ fn network_file_system(directory: &File) -> io::Result<Option<&'static str>> {
     const MNT_LOCAL: u64 = 0x1000;
     Ok((u64::from(rustix::fs::fstatfs(directory)?.f_flags) & MNT_LOCAL == 0).then_some("a remote mount"))
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn network_file_systems_are_told_from_local_ones() {
+        assert_eq!(network_kind(rustix::fs::NFS_SUPER_MAGIC as u32), Some("NFS"));
+        assert_eq!(network_file_system(&tempfile::tempfile().unwrap()).unwrap(), None);
+    }
+}

@@ -1,0 +1,123 @@
+//! A blob of up to one block takes one request. A larger one travels in blocks, several at a time.
+
+use std::ops::Range;
+
+use async_trait::async_trait;
+use azure_core::prelude::IfMatchCondition;
+use azure_storage_blobs::blob::operations::{GetBlobBuilder, GetBlobResponse};
+use azure_storage_blobs::prelude::{BlobBlockType, BlobClient, BlockId, BlockList};
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::Azure;
+use super::failure::{Failure, ask, unless_missing};
+use crate::blobs::{BLOCK_BYTES, clip};
+use crate::{BlobInfo, Blobs, Error, MAX_BLOB_BYTES, Result, random_id};
+
+const PARALLEL_BLOCKS: usize = 4;
+/// How often a transfer in blocks starts again because someone else wrote the blob meanwhile.
+const RESTARTS: usize = 8;
+
+#[async_trait]
+impl Blobs for Azure {
+    async fn put(&self, name: &str, bytes: Bytes) -> Result<()> {
+        let blob = self.container.blob_client(name);
+        if bytes.len() <= BLOCK_BYTES {
+            return Ok(ask(blob.put_block_blob(bytes)).await.map(drop)?);
+        }
+        for _ in 0..RESTARTS {
+            match upload(&blob, &bytes).await {
+                // Another writer's commit has discarded our blocks.
+                Err(failure) if failure.code() == "InvalidBlockList" => {}
+                other => return Ok(other?),
+            }
+        }
+        Err(contended(name))
+    }
+
+    async fn get(&self, name: &str) -> Result<Bytes> {
+        self.get_range(name, 0..u64::MAX).await
+    }
+
+    async fn get_range(&self, name: &str, range: Range<u64>) -> Result<Bytes> {
+        let blob = self.container.blob_client(name);
+        for _ in 0..RESTARTS {
+            match unless_missing(download(&blob, clip(range.clone(), MAX_BLOB_BYTES as u64)).await) {
+                Err(failure) if failure.status() == Some(412) => {}
+                // The range starts past the end, as every range of an empty blob does.
+                Err(failure) if failure.status() == Some(416) => return Ok(Bytes::new()),
+                other => return other?.ok_or_else(|| Error::no_blob(name)),
+            }
+        }
+        Err(contended(name))
+    }
+
+    async fn delete(&self, name: &str) -> Result<()> {
+        Ok(unless_missing(ask(self.container.blob_client(name).delete()).await).map(drop)?)
+    }
+
+    async fn list(&self, prefix: &str) -> Result<Vec<BlobInfo>> {
+        let mut pages = self.container.list_blobs().prefix(prefix.to_owned()).into_stream();
+        let mut blobs = Vec::new();
+        while let Some(page) = ask(pages.try_next()).await? {
+            blobs.extend(page.blobs.blobs().map(|blob| BlobInfo {
+                name: blob.name.clone(),
+                size: blob.properties.content_length,
+                modified: blob.properties.last_modified.into(),
+            }));
+        }
+        blobs.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(blobs)
+    }
+}
+
+fn contended(name: &str) -> Error {
+    Error::Unavailable(format!("the blob {name} keeps being replaced by someone else"))
+}
+
+fn blocks(Range { start, end }: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    (start..end).step_by(BLOCK_BYTES).map(move |start| start..end.min(start + BLOCK_BYTES as u64))
+}
+
+async fn upload(blob: &BlobClient, bytes: &Bytes) -> Result<(), Failure> {
+    // Ids of this upload's own, so that no commit can mix two writers' blocks.
+    let upload = random_id();
+    let put = |Range { start, end }: Range<u64>| {
+        let id = BlockId::new(format!("{upload}{start:016x}"));
+        let put = blob.put_block(id.clone(), bytes.slice(start as usize..end as usize));
+        // `Latest` also finds a committed block, so the commit can be repeated.
+        async move { ask(put).await.map(|_| BlobBlockType::Latest(id)) }
+    };
+    let blocks = stream::iter(blocks(0..bytes.len() as u64)).map(put).buffered(PARALLEL_BLOCKS).try_collect().await?;
+    ask(blob.put_block_list(BlockList { blocks })).await.map(drop)
+}
+
+async fn download(blob: &BlobClient, range: Range<u64>) -> Result<Bytes, Failure> {
+    if range.is_empty() {
+        return ask(blob.get_properties()).await.map(|_| Bytes::new());
+    }
+    let first = first_block(blob.get().range(range.clone())).await?;
+    let head = ask(first.data.collect()).await?;
+    if first.remaining_range.is_none() {
+        return Ok(head);
+    }
+    let same_version = || IfMatchCondition::Match(first.blob.properties.etag.to_string());
+    let size = ask(blob.get_properties().if_match(same_version())).await?.blob.properties.content_length;
+    let Range { start, end } = clip(range, size);
+    let get = |block: Range<u64>| {
+        let get = blob.get().range(block).if_match(same_version());
+        async move { ask(first_block(get).await?.data.collect()).await }
+    };
+    let mut rest = stream::iter(blocks(start + head.len() as u64..end)).map(get).buffered(PARALLEL_BLOCKS);
+    let mut bytes = Vec::with_capacity((end - start) as usize);
+    bytes.extend_from_slice(&head);
+    while let Some(block) = rest.try_next().await? {
+        bytes.extend_from_slice(&block);
+    }
+    Ok(bytes.into())
+}
+
+async fn first_block(get: GetBlobBuilder) -> Result<GetBlobResponse, Failure> {
+    let first = ask(get.chunk_size(BLOCK_BYTES as u64).into_stream().try_next()).await?;
+    Ok(first.expect("a download has a first page"))
+}
