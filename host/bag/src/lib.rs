@@ -1,1 +1,55 @@
-//! The protocol: jobs, packs, leases, commits and joins.
+//! The protocol by which a pool gets through its jobs: packs, commits, joins, and the records around them.
+//!
+//! Nothing here knows of WebAssembly, and time and randomness come from an [`Env`]. `docs/protocol.md` explains why the
+//! steps are in the order that they are.
+
+mod bag;
+mod batch;
+mod commit;
+mod content;
+mod control;
+mod cut;
+mod data_set;
+mod directory;
+mod draft;
+mod env;
+mod error;
+mod follow;
+mod id;
+mod job;
+mod offspring;
+mod pack;
+mod pool;
+mod rate;
+mod record;
+mod registry;
+mod results;
+mod retry;
+mod roster;
+mod rows;
+mod run;
+mod settle;
+mod spec;
+mod tally;
+
+pub use bag::Bag;
+pub use batch::{Item, Producer};
+pub use commit::Commit;
+pub use content::{Content, Folder, PART_BYTES, Reader, Writer};
+pub use data_set::DataSet;
+pub use directory::Listing;
+pub use draft::{Drafted, Ended, Outcome, Shift};
+pub use env::{Env, Timestamp};
+pub use error::{Error, Result};
+pub use follow::{Follower, Following, ItemRow};
+pub use id::{Digest, JobId, PackId, TaskId, WorkerId};
+pub use job::{Job, State, Unsent};
+pub use pack::{Origin, Pack, Task};
+pub use pool::Pool;
+pub use registry::{History, Source, Version, check_name, unknown_plugin};
+pub use results::Results;
+pub use roster::{RunningTask, WorkerReport};
+pub use run::{Data, Effects, Failure, Journal, Signals, Step, TaskOptions, TaskRun};
+pub use settle::Settled;
+pub use spec::{Code, Component, FileKey, Grants, Input, Limits, Output, OutputFile, Spec, Target};
+pub use tally::{FailedTask, LogLine, PhaseTally, SetAside, Tally};

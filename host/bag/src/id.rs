@@ -1,0 +1,140 @@
+//! The names of jobs, packs, tasks and components.
+
+use std::fmt::{self, Debug, Display};
+use std::str::FromStr;
+
+use serde::de::{Error as _, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use sha2::{Digest as _, Sha256};
+
+use crate::Error;
+
+/// Defines an id that people see as hexadecimal digits, and binary records hold as bytes.
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident, $bytes:literal, $what:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub [u8; $bytes]);
+
+        impl Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.pad(&hex::encode(self.0))
+            }
+        }
+
+        impl Debug for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                Display::fmt(self, formatter)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self, Error> {
+                hex::FromHex::from_hex(text).map(Self).map_err(|_| {
+                    Error::Unknown(format!("{text:?} is not {}, which has {} hexadecimal digits", $what, 2 * $bytes))
+                })
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                if serializer.is_human_readable() {
+                    serializer.collect_str(self)
+                } else {
+                    serializer.serialize_bytes(&self.0)
+                }
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                if deserializer.is_human_readable() {
+                    String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+                } else {
+                    deserializer.deserialize_bytes(ExactBytes).map(Self)
+                }
+            }
+        }
+    };
+}
+
+id!(
+    /// Random, and never used twice.
+    JobId, 8, "a job id"
+);
+id!(
+    /// Random, and new for each process.
+    WorkerId, 6, "a worker id"
+);
+id!(
+    /// Follows from the pack that created this one, so that a repeated commit names the same packs.
+    PackId, 16, "a pack id"
+);
+id!(
+    /// Follows from the job's seed and the task's place in the tree of spawns, and from nothing else.
+    TaskId, 12, "a task id"
+);
+id!(
+    /// Names one stored part of some content.
+    PartId, 16, "a part id"
+);
+id!(
+    /// The SHA-256 of a component.
+    Digest, 32, "a digest"
+);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(Sha256::digest(bytes).into())
+    }
+}
+
+impl PackId {
+    pub(crate) fn child(self, index: u32) -> Self {
+        Self(hash(&[&self.0, &index.to_le_bytes()]))
+    }
+}
+
+impl TaskId {
+    pub(crate) fn first(seed: u64) -> Self {
+        Self(hash(&[b"first", &seed.to_le_bytes()]))
+    }
+
+    pub(crate) fn item(seed: u64, label: &str) -> Self {
+        Self(hash(&[b"item", &seed.to_le_bytes(), label.as_bytes()]))
+    }
+
+    pub(crate) fn child(self, index: usize) -> Self {
+        Self(hash(&[b"child", &self.0, &(index as u64).to_le_bytes()]))
+    }
+
+    pub(crate) fn join(self) -> Self {
+        Self(hash(&[b"join", &self.0]))
+    }
+}
+
+/// The first `N` bytes of the hash of `pieces`, end to end.
+pub(crate) fn hash<const N: usize>(pieces: &[&[u8]]) -> [u8; N] {
+    let mut hasher = blake3::Hasher::new();
+    for piece in pieces {
+        hasher.update(piece);
+    }
+    let whole = hasher.finalize();
+    std::array::from_fn(|index| whole.as_bytes()[index])
+}
+
+struct ExactBytes<const N: usize>;
+
+impl<const N: usize> Visitor<'_> for ExactBytes<N> {
+    type Value = [u8; N];
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{N} bytes")
+    }
+
+    fn visit_bytes<E: serde::de::Error>(self, bytes: &[u8]) -> Result<[u8; N], E> {
+        bytes.try_into().map_err(|_| E::invalid_length(bytes.len(), &self))
+    }
+}

@@ -1,0 +1,79 @@
+//! Who is working. It informs people and sizes packs; no promise rests on it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{JobId, Pool, Result, TaskId, Timestamp, WorkerId};
+
+const ROSTER: &str = "workers";
+/// A worker that misses this many reports is taken for dead.
+const MISSED_REPORTS: u32 = 3;
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(3600);
+
+/// What a worker says of itself.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct WorkerReport {
+    pub id: WorkerId,
+    pub machine: String,
+    pub process: u32,
+    pub version: String,
+    pub slots: usize,
+    pub in_flight: usize,
+    pub group: Option<String>,
+    /// Names only.
+    pub secrets: Vec<String>,
+    /// Set for the slots of `taskbag run`, which serve their own job alone.
+    pub only_job: Option<JobId>,
+    pub started: Timestamp,
+    pub at: Timestamp,
+    /// How soon the next report is due.
+    pub interval: Duration,
+    pub running: Vec<RunningTask>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RunningTask {
+    pub job: JobId,
+    pub task: TaskId,
+    pub phase: String,
+    pub started: Timestamp,
+    pub progress: f32,
+}
+
+impl WorkerReport {
+    /// Whether this worker would take the tasks of a job.
+    pub fn serves(&self, job: &crate::Job) -> bool {
+        self.only_job.is_none_or(|only| only == job.id)
+            && (job.spec.group.is_none() || job.spec.group == self.group)
+            && job.spec.grants.secrets.iter().all(|name| self.secrets.contains(name))
+    }
+}
+
+impl Pool {
+    pub async fn report_for_work(&self, report: &WorkerReport) -> Result<()> {
+        self.rows(ROSTER).put(&report.id.to_string(), report).await
+    }
+
+    pub async fn leave(&self, worker: WorkerId) -> Result<()> {
+        self.rows(ROSTER).delete(&worker.to_string(), None).await
+    }
+
+    /// The live workers, the oldest first. It also forgets those long dead.
+    pub async fn workers(&self) -> Result<Vec<WorkerReport>> {
+        let (now, mut live) = (self.env().now(), Vec::new());
+        for (_, report) in self.rows(ROSTER).scan::<WorkerReport>("").await? {
+            if now.since(report.at) <= report.interval * MISSED_REPORTS {
+                live.push(report);
+            } else if now.since(report.at) > FORGOTTEN_AFTER {
+                self.leave(report.id).await?;
+            }
+        }
+        live.sort_by_key(|report| report.started);
+        Ok(live)
+    }
+
+    pub async fn live_slots(&self) -> Result<usize> {
+        Ok(self.workers().await?.iter().map(|report| report.slots).sum())
+    }
+}

@@ -1,0 +1,105 @@
+//! Typed rows of any size: a value too large for a row goes to a blob, and the row points at it.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use taskbag_storage::{Condition, ETag, Error as StoreError, Row};
+
+use crate::{Content, Error, Folder, Pool, Result, record};
+
+/// More than what wrapping a value as inline content adds to it.
+const WRAPPER_BYTES: usize = 32;
+const PARALLEL_READS: usize = 8;
+
+pub(crate) struct Rows {
+    pool: Pool,
+    partition: String,
+    overflow: Folder,
+}
+
+impl Rows {
+    pub fn new(pool: &Pool, partition: String, overflow: Folder) -> Self {
+        Self { pool: pool.clone(), partition, overflow }
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        Ok(self.get_tagged(key).await?.map(|(value, _)| value))
+    }
+
+    pub async fn get_tagged<T: DeserializeOwned>(&self, key: &str) -> Result<Option<(T, ETag)>> {
+        let Some(row) = self.pool.store().table.get(&self.partition, key).await? else { return Ok(None) };
+        Ok(Some((self.decode(&row).await?, row.etag)))
+    }
+
+    pub async fn decode<T: DeserializeOwned>(&self, row: &Row) -> Result<T> {
+        let decoded = async { record::decode(&self.overflow.get(&record::decode(&row.value)?).await?) };
+        decoded.await.map_err(|error| match error {
+            Error::Damaged(why) => Error::Damaged(format!("the row {}/{}: {why}", self.partition, row.key)),
+            other => other,
+        })
+    }
+
+    /// The rows whose keys start with `prefix`, undecoded and with that taken off.
+    pub async fn scan_raw(&self, prefix: &str) -> Result<Vec<Row>> {
+        let mut rows = self.pool.store().table.scan(&self.partition, prefix).await?;
+        rows.iter_mut().for_each(|row| row.key.replace_range(..prefix.len(), ""));
+        Ok(rows)
+    }
+
+    pub async fn scan<T: DeserializeOwned>(&self, prefix: &str) -> Result<Vec<(String, T)>> {
+        let decoded = stream::iter(self.scan_raw(prefix).await?)
+            .map(|row| async move { self.decode(&row).await.map(|value| (row.key, value)) });
+        decoded.buffered(PARALLEL_READS).try_collect().await
+    }
+
+    pub async fn put<T: Serialize>(&self, key: &str, value: &T) -> Result<()> {
+        self.put_if(key, record::encode(value), Condition::Always).await.map(drop)
+    }
+
+    /// Whether `condition` held. A write whose reply was lost may have been made even if not.
+    pub async fn put_if(&self, key: &str, encoded: Bytes, condition: Condition) -> Result<bool> {
+        let store = self.pool.store();
+        let fits = encoded.len() + WRAPPER_BYTES <= store.traits.max_row;
+        let content = if fits { Content::inline(encoded) } else { self.overflow.put(encoded).await? };
+        match store.table.put(&self.partition, key, record::encode_compact(&content), condition).await {
+            Ok(_) => Ok(true),
+            Err(StoreError::Conflict) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Writes what `change` makes of the row, or nothing if it gives nothing, and gives the row as it then stands.
+    ///
+    /// `change` runs again after a conflict, and may then see its own earlier write.
+    pub async fn update<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &str,
+        mut change: impl FnMut(Option<&T>) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let mut conflicts = 0;
+        loop {
+            let (current, etag) = self.get_tagged::<T>(key).await?.unzip();
+            let Some(changed) = change(current.as_ref())? else { return Ok(current) };
+            if self.put_if(key, record::encode(&changed), etag.map_or(Condition::Absent, Condition::Matches)).await? {
+                return Ok(Some(changed));
+            }
+            tokio::time::sleep(self.pool.env().jitter(Duration::from_millis(1 << conflicts.min(7)))).await;
+            conflicts += 1;
+        }
+    }
+
+    /// Does nothing if `etag` is given and the row has changed since.
+    pub async fn delete(&self, key: &str, etag: Option<&ETag>) -> Result<()> {
+        match self.pool.store().table.delete(&self.partition, key, etag).await {
+            Err(StoreError::Conflict) => Ok(()),
+            deleted => Ok(deleted?),
+        }
+    }
+
+    pub async fn delete_prefix(&self, prefix: &str) -> Result<()> {
+        Ok(self.pool.store().table.delete_prefix(&self.partition, prefix).await?)
+    }
+}

@@ -1,0 +1,128 @@
+//! What a job is asked to do, which never changes, and its code, which a swap does.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Content, Digest};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Spec {
+    /// The plugin's options, as a JSON object.
+    pub options: String,
+    pub inputs: Vec<Input>,
+    pub outputs: Vec<OutputFile>,
+    pub limits: Limits,
+    pub grants: Grants,
+    /// Only workers of this group take the job's tasks.
+    pub group: Option<String>,
+    /// Workers serve higher priorities first.
+    pub priority: i32,
+    pub seed: u64,
+    /// Whether intermediate data outlives success.
+    pub keep: bool,
+    /// An open bag has no first task. Its tasks are added from outside, and may fail without failing the job.
+    pub is_open_bag: bool,
+}
+
+/// What each task may use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    pub memory_bytes: u64,
+    pub timeout: Duration,
+    pub attempts: u32,
+    pub written_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { memory_bytes: 1 << 30, timeout: Duration::from_secs(3600), attempts: 3, written_bytes: 16 << 30 }
+    }
+}
+
+/// What tasks may reach beyond their job's data.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Grants {
+    /// The rules given with `--allow-net`.
+    pub hosts: Vec<String>,
+    /// For each site, across the pool.
+    pub requests_per_second: Option<f64>,
+    /// Names only. The values never leave the workers.
+    pub secrets: Vec<String>,
+}
+
+/// A file option, or a companion of the file that it names.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FileKey {
+    pub option: String,
+    pub companion: Option<String>,
+}
+
+impl FileKey {
+    pub fn new(option: &str, companion: Option<&str>) -> Self {
+        Self { option: option.into(), companion: companion.map(str::to_ascii_lowercase) }
+    }
+}
+
+impl Display for FileKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.companion {
+            Some(extension) => write!(formatter, "the .{extension} beside --{}", self.option),
+            None => write!(formatter, "--{}", self.option),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Input {
+    pub key: FileKey,
+    /// The job's own folder, or that of a data set.
+    pub folder: String,
+    pub content: Content,
+}
+
+/// A file that the job may write.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct OutputFile {
+    pub key: FileKey,
+    /// Without its folder, which stays on the submitter's machine.
+    pub name: String,
+}
+
+/// Something that a task left for the user.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    pub target: Target,
+    pub content: Content,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Target {
+    File(FileKey),
+    Attachment { name: String, media_type: String },
+}
+
+impl Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(key) => key.fmt(formatter),
+            Self::Attachment { name, .. } => write!(formatter, "the attachment {name}"),
+        }
+    }
+}
+
+/// A plugin, and the component that fills each of its imports.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Code {
+    pub plugin: Component,
+    pub with: BTreeMap<String, Component>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Component {
+    /// `NAME@VERSION`, or the name of the file that it was run from.
+    pub label: String,
+    pub digest: Digest,
+}
