@@ -55,6 +55,7 @@ impl Bag {
             code,
             state: State::Running,
             generation: 0,
+            revision: 0,
             created: self.pool().env().now(),
             ended: None,
             closed: !spec.is_open_bag,

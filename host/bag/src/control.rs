@@ -38,7 +38,9 @@ impl Bag {
 
     pub async fn cancel(&self) -> Result<Job> {
         let job = self.job().await?;
-        self.list(&job, job.generation + 1).await?;
+        if job.state != State::Done {
+            self.list(&job, job.generation + 1).await?;
+        }
         let now = self.pool().env().now();
         let cancel = |job: &mut Job| match job.state {
             State::Cancelled => Ok(false),
@@ -54,6 +56,18 @@ impl Bag {
         cancelled
     }
 
+    /// Fails a running job for a cause that lies with no task, such as a damaged record. Its messages stay.
+    pub async fn fail(&self, error: &str) -> Result<Job> {
+        let now = self.pool().env().now();
+        let fail = |job: &mut Job| {
+            let was_running = job.state == State::Running;
+            job.end(State::Failed, now);
+            job.error = Some(error.into());
+            Ok(was_running)
+        };
+        self.update_job(fail).await
+    }
+
     /// Deletes the job and all its data, even while workers and clients use it.
     pub async fn remove(&self) -> Result<()> {
         let job = self.find_job().await?.ok_or_else(|| self.unknown())?;
@@ -64,7 +78,7 @@ impl Bag {
             job.generation += 1;
             // The tombstone has to fit its row, since the job's blobs go before it does.
             (job.spec, job.error, job.result) = Default::default();
-            (job.outputs, job.outstanding, job.code.with) = Default::default();
+            (job.outputs, job.outstanding, job.unsent, job.code.with) = Default::default();
             Ok(true)
         };
         match self.update_job(bury).await {

@@ -201,9 +201,10 @@ impl Draft<'_> {
             self.write_log(at, &task, format!("interrupted: {error}"));
             return self.leave(Leaving::With(Release::After(back_off(1))), task);
         }
+        let is_last = failure.is_last(&task, &self.job.spec.limits);
         task.failures += 1;
         self.write_log(at, &task, format!("attempt {} failed: {error}", task.failures));
-        if matches!(failure, Failure::Transient(_)) && task.failures < self.job.spec.limits.attempts {
+        if !is_last {
             return self.leave(Leaving::With(Release::After(back_off(task.failures))), task);
         }
         let (phase, attempts) = (task.phase.clone(), task.failures);

@@ -41,6 +41,8 @@ pub struct Job {
     pub state: State,
     /// Rises with each retry, cancellation and removal, which makes older failures and listings out of date.
     pub generation: u32,
+    /// Rises with every change, which tells the later of two copies.
+    pub revision: u64,
     pub created: Timestamp,
     pub ended: Option<Timestamp>,
     /// Whether no more tasks will be added from outside.
@@ -58,7 +60,7 @@ pub struct Job {
     pub unsent: Vec<Unsent>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Unsent {
     Batch(PackId),
     /// The packs that failures parked before this generation.
@@ -74,6 +76,5 @@ impl Job {
     pub(crate) fn end(&mut self, state: State, now: Timestamp) {
         self.state = state;
         self.ended = Some(now);
-        self.unsent.clear();
     }
 }

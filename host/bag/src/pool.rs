@@ -29,7 +29,12 @@ impl Pool {
     /// The same pool, and a meter of the requests made through this view of it.
     pub fn metered(&self) -> (Self, Meter) {
         let (store, meter) = self.store.metered();
-        (Self { store, ..self.clone() }, meter)
+        (self.with_store(store), meter)
+    }
+
+    /// The same pool through a wrapper of its store.
+    pub fn with_store(&self, store: Store) -> Self {
+        Self { store, ..self.clone() }
     }
 
     /// A job, whether or not it exists.

@@ -12,9 +12,9 @@ impl Bag {
         let job = self.job().await?;
         let retried = match job.state {
             State::Cancelled => return Err(job.too_late("retry it")),
-            _ if job.spec.is_open_bag => self.retry_items(&job).await?,
             State::Failed if job.is_idle() => return Err(job.too_late("retry it: no task failed, the job as a whole did")),
             State::Failed => self.retry_parked(&job).await?,
+            _ if job.spec.is_open_bag => self.retry_items(&job).await?,
             _ => return Err(nothing_failed(&job)),
         };
         self.list(&retried, retried.generation).await?;

@@ -1,4 +1,4 @@
-use crate::Error;
+use crate::{Error, Limits, Task};
 
 /// Why a run of a task ended without taking effect.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -12,6 +12,17 @@ pub enum Failure {
     /// The store or the worker failed, not the task, so no attempt is spent.
     #[error("{0}")]
     Interrupted(String),
+}
+
+impl Failure {
+    /// Whether `task` gets no further attempt after failing so.
+    pub fn is_last(&self, task: &Task, limits: &Limits) -> bool {
+        match self {
+            Self::Transient(_) => task.failures + 1 >= limits.attempts,
+            Self::Permanent(_) => true,
+            Self::Interrupted(_) => false,
+        }
+    }
 }
 
 impl From<Error> for Failure {

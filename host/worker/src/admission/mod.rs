@@ -1,0 +1,133 @@
+//! Deciding when another task may start. A task holds a slot only while it can compute.
+
+mod fetching;
+mod seated;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+pub(crate) use seated::Seated;
+
+use crate::{Config, Runner};
+
+/// Clones share it.
+#[derive(Clone)]
+pub(crate) struct Admission(Arc<Shared>);
+
+struct Shared {
+    slots: usize,
+    in_flight: usize,
+    memory_bytes: u64,
+    runner: Arc<dyn Runner>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    live: usize,
+    computing: usize,
+    /// Blob calls that tasks are waiting for.
+    fetching: usize,
+    is_taken_alone: bool,
+    arrivals: u64,
+    /// By priority, and then in order of arrival, which makes jobs take turns.
+    line: BTreeMap<(Reverse<i32>, u64), Waiter>,
+}
+
+struct Waiter {
+    company: Company,
+    seat: oneshot::Sender<Seat>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Company {
+    Any,
+    Alone,
+}
+
+/// The right of one task to be alive. It starts out holding a slot.
+pub(crate) struct Seat {
+    admission: Admission,
+    is_computing: bool,
+}
+
+impl Admission {
+    pub fn new(config: &Config, runner: Arc<dyn Runner>) -> Self {
+        let Config { slots, in_flight, memory_bytes, .. } = *config;
+        Self(Arc::new(Shared { slots, in_flight, memory_bytes, runner, state: Mutex::default() }))
+    }
+
+    /// Joins the line at once. Dropping the future leaves it.
+    pub fn seat(&self, priority: i32, company: Company) -> impl Future<Output = Seat> + Unpin + Send + use<> {
+        let (seat, granted) = oneshot::channel();
+        self.change(|state| {
+            state.arrivals += 1;
+            state.line.insert((Reverse(priority), state.arrivals), Waiter { company, seat });
+        });
+        let line = self.clone();
+        futures::FutureExt::map(granted, move |seat| {
+            drop(line);
+            seat.expect("a waiter stays in the line, which this future keeps alive, until it is served")
+        })
+    }
+
+    fn change(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.0.state.lock();
+        change(&mut state);
+        let mut served = Vec::new();
+        while let Some(waiter) = self.0.admit_next(&mut state) {
+            served.push(waiter);
+        }
+        drop(state);
+        for waiter in served {
+            // If the waiter has just left, the seat is dropped, which frees it.
+            waiter.seat.send(Seat { admission: self.clone(), is_computing: true }).ok();
+        }
+    }
+}
+
+impl Shared {
+    fn admit_next(&self, state: &mut State) -> Option<Waiter> {
+        while state.line.first_key_value()?.1.seat.is_closed() {
+            state.line.pop_first();
+        }
+        let company = state.line.first_key_value()?.1.company;
+        if state.live > 0 && (company == Company::Alone || !self.has_room(state)) {
+            return None;
+        }
+        state.live += 1;
+        state.computing += 1;
+        state.is_taken_alone = company == Company::Alone;
+        state.line.pop_first().map(|(_, waiter)| waiter)
+    }
+
+    fn has_room(&self, state: &State) -> bool {
+        !state.is_taken_alone
+            && state.live < self.in_flight
+            && state.computing < self.slots
+            // A task that waits for the store will soon want its slot back, and holds its memory meanwhile.
+            && state.computing + state.fetching < 2 * self.slots
+            && self.runner.memory_in_use() < self.memory_bytes
+    }
+}
+
+impl Seat {
+    fn set_computing(&mut self, is_computing: bool) {
+        if std::mem::replace(&mut self.is_computing, is_computing) != is_computing {
+            self.admission.change(|state| if is_computing { state.computing += 1 } else { state.computing -= 1 });
+        }
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        self.admission.change(|state| {
+            state.live -= 1;
+            state.computing -= usize::from(self.is_computing);
+        });
+    }
+}

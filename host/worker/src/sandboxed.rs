@@ -1,0 +1,59 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use taskbag_bag::{Code, Failure, Pool, Spec, TaskRun};
+use taskbag_sandbox::{Error, Extras, ProgramKey, Sandbox};
+
+use crate::{LoadError, Program, Runner};
+
+/// Runs tasks as WebAssembly components. It holds secrets, so it cannot be printed.
+pub struct Sandboxed {
+    pub sandbox: Sandbox,
+    /// Each job gets only those that it names.
+    pub secrets: BTreeMap<String, Vec<u8>>,
+    pub extras: Extras,
+}
+
+struct Loaded {
+    program: taskbag_sandbox::Program,
+    extras: Extras,
+}
+
+pub fn program_key(code: &Code) -> ProgramKey {
+    let with = code.with.iter().map(|(import, component)| (import.clone(), component.digest)).collect();
+    ProgramKey { plugin: code.plugin.digest, with }
+}
+
+#[async_trait]
+impl Runner for Sandboxed {
+    async fn load(&self, pool: &Pool, code: &Code, spec: &Spec) -> Result<Arc<dyn Program>, LoadError> {
+        let program = self.sandbox.load(&program_key(code), |digest| pool.component(digest)).await.map_err(classify)?;
+        let granted = self.secrets.iter().filter(|(name, _)| spec.grants.secrets.contains(name));
+        let secrets = granted.map(|(name, value)| (name.clone(), value.clone())).collect();
+        Ok(Arc::new(Loaded { program, extras: Extras { secrets, ..self.extras.clone() } }))
+    }
+
+    fn memory_in_use(&self) -> u64 {
+        self.sandbox.memory_in_use()
+    }
+}
+
+#[async_trait]
+impl Program for Loaded {
+    async fn run(&self, run: TaskRun) -> (TaskRun, Result<(), Failure>) {
+        self.program.run(run, &self.extras).await
+    }
+}
+
+fn classify(error: Error) -> LoadError {
+    let message = error.to_string();
+    match error {
+        Error::NeedsNewerHost { .. } => LoadError::TooNew(message),
+        Error::Host(_) => LoadError::Passing(message),
+        Error::Fetch(cause) if cause.downcast_ref().is_some_and(taskbag_bag::Error::is_passing) => {
+            LoadError::Passing(message)
+        }
+        _ => LoadError::Unusable(message),
+    }
+}

@@ -1,0 +1,229 @@
+//! Working through a pack's tasks for a slice of time.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use taskbag_bag::{Code, Ended, Failure, Job, Journal, Outcome, RunningTask, Signals, Task, TaskRun};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::Program;
+use crate::admission::{Company, Seat, Seated};
+use crate::assignment::Assignment;
+
+/// A task that can checkpoint is asked to after this long, which bounds the work that a crash costs.
+const CHECKPOINT_AFTER: Duration = Duration::from_secs(30);
+/// A slice ends early once its results take this much memory.
+const MOST_HELD_BYTES: usize = 32 << 20;
+
+/// A task that has started. Dropping it stops the task.
+pub(crate) struct Run {
+    index: usize,
+    started: Instant,
+    signals: Arc<Signals>,
+    is_on_board: bool,
+    ended: AbortOnDropHandle<Ended>,
+}
+
+/// Why a slice ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    /// It is time to commit.
+    Due,
+    JobOver,
+    Overtaken,
+}
+
+pub(crate) struct Slice {
+    assignment: Arc<Assignment>,
+    job: Arc<Job>,
+    program: Arc<dyn Program>,
+    pub tasks: Vec<(Task, Outcome)>,
+    /// The first task that has not started.
+    next: usize,
+    running: FuturesUnordered<Run>,
+    held_bytes: usize,
+    /// Dropped once every task has started, which lets the next pack be received.
+    hunger: Option<oneshot::Sender<()>>,
+}
+
+impl Slice {
+    /// `tasks` must not be empty.
+    pub fn new(assignment: Arc<Assignment>, job: Arc<Job>, program: Arc<dyn Program>, tasks: Vec<Task>) -> Self {
+        let tasks = tasks.into_iter().map(|task| (task, Outcome::Unstarted)).collect();
+        Self { assignment, job, program, tasks, next: 0, running: FuturesUnordered::new(), held_bytes: 0, hunger: None }
+    }
+
+    pub fn begin(&mut self, seat: Seat, hunger: oneshot::Sender<()>) {
+        self.hunger = Some(hunger);
+        self.start_next(seat);
+    }
+
+    /// A slice for each task that is still running, in order.
+    pub fn split_off_running(&mut self) -> Vec<Self> {
+        let mut runs: Vec<_> = std::mem::take(&mut self.running).into_iter().collect();
+        runs.sort_by_key(|run| run.index);
+        let alone = |run: Run| {
+            let task = self.tasks[run.index].0.clone();
+            let mut slice = Self::new(self.assignment.clone(), self.job.clone(), self.program.clone(), vec![task]);
+            (slice.next, slice.tasks[0].1) = (1, Outcome::Running);
+            slice.running.push(Run { index: 0, ..run });
+            slice
+        };
+        runs.into_iter().map(alone).collect()
+    }
+
+    pub fn has_outcomes(&self) -> bool {
+        self.next > self.running.len()
+    }
+
+    pub async fn work(mut self, length: Duration, overtaken: CancellationToken) -> (Self, End) {
+        let end = self.work_until_due(length, &overtaken).await;
+        self.hunger = None;
+        if end != End::Due || self.assignment.shared.leaving.is_cancelled() {
+            self.stop_running(end).await;
+        }
+        (self, end)
+    }
+
+    async fn work_until_due(&mut self, length: Duration, overtaken: &CancellationToken) -> End {
+        let assignment = self.assignment.clone();
+        let (shared, priority) = (&assignment.shared, self.job.spec.priority);
+        let mut interruption = std::pin::pin!(interruption(assignment.clone(), overtaken.clone()));
+        let mut swap = std::pin::pin!(swapped(assignment.clone(), self.job.revision, self.job.code.clone()));
+        let mut ticks = interval_at(Instant::now() + length, length);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut seat, mut is_overdue) = (None, false);
+        while !self.running.is_empty() || self.has_unstarted() {
+            if self.has_unstarted() && seat.is_none() {
+                seat = Some(shared.admission.seat(priority, Company::Any));
+            }
+            tokio::select! {
+                biased;
+                Some((index, ended)) = self.running.next() => {
+                    if self.record(index, ended) {
+                        break;
+                    }
+                }
+                end = &mut interruption => return end,
+                () = &mut swap, if self.has_unstarted() => break,
+                _ = ticks.tick() => {
+                    self.look_after_long_runs();
+                    // Others could help with tasks that have not started. Finished ones can wait one more slice.
+                    if self.has_unstarted() || is_overdue && self.has_outcomes() {
+                        break;
+                    }
+                    is_overdue = true;
+                }
+                Some(granted) = futures::future::OptionFuture::from(seat.as_mut()) => {
+                    seat = None;
+                    self.start_next(granted);
+                }
+            }
+        }
+        End::Due
+    }
+
+    /// Gives the running tasks their grace if the worker is leaving, and counts the rest as never started.
+    async fn stop_running(&mut self, end: End) {
+        if end == End::Due {
+            self.running.iter().for_each(|run| run.signals.ask_for_checkpoint());
+            let mut grace = std::pin::pin!(sleep(self.assignment.shared.config.grace));
+            while let Some((index, ended)) = self.running.by_ref().take_until(&mut grace).next().await {
+                self.record(index, ended);
+            }
+        }
+        for run in std::mem::take(&mut self.running) {
+            self.tasks[run.index].1 = Outcome::Unstarted;
+            self.next -= 1;
+        }
+    }
+
+    fn has_unstarted(&self) -> bool {
+        self.next < self.tasks.len()
+    }
+
+    fn start_next(&mut self, seat: Seat) {
+        let index = self.next;
+        let (task, outcome) = &mut self.tasks[index];
+        let run = TaskRun::new(self.assignment.bag_for_tasks.clone(), self.job.spec.clone(), task.clone());
+        let (signals, started) = (run.signals(), Instant::now());
+        let (program, assignment) = (self.program.clone(), self.assignment.clone());
+        let ended = self.assignment.shared.compute.spawn(async move {
+            let ((run, result), busy) = Seated::new(seat, program.run(run)).await;
+            let (effects, journal) = run.into_parts();
+            let at = assignment.bag.pool().env().now();
+            Ended { result: result.map(|()| effects), journal, at, wall: started.elapsed(), busy }
+        });
+        *outcome = Outcome::Running;
+        self.running.push(Run { index, started, signals, is_on_board: false, ended: AbortOnDropHandle::new(ended) });
+        self.next += 1;
+        if !self.has_unstarted() {
+            self.hunger = None;
+        }
+    }
+
+    /// Says whether the slice should end now.
+    fn record(&mut self, index: usize, ended: Result<Ended, Failure>) -> bool {
+        let ended = ended.unwrap_or_else(|failure| {
+            let (at, wall, busy) = (self.assignment.bag.pool().env().now(), Duration::ZERO, Duration::ZERO);
+            Ended { result: Err(failure), journal: Journal::default(), at, wall, busy }
+        });
+        let (spec, (task, outcome)) = (&self.job.spec, &mut self.tasks[index]);
+        self.held_bytes += ended.journal.log.iter().map(String::len).sum::<usize>();
+        let fails_for_good = match &ended.result {
+            Ok(effects) => {
+                self.held_bytes += effects.weight;
+                false
+            }
+            Err(failure) => {
+                tracing::debug!(job = %self.job.id, task = %task.id, "a run failed: {failure}");
+                failure.is_last(task, &spec.limits)
+            }
+        };
+        *outcome = Outcome::Ended(Box::new(ended));
+        fails_for_good && !spec.is_open_bag || self.held_bytes > MOST_HELD_BYTES
+    }
+
+    fn look_after_long_runs(&mut self) {
+        for run in &mut self.running {
+            if run.started.elapsed() >= CHECKPOINT_AFTER {
+                run.signals.ask_for_checkpoint();
+            }
+            if !std::mem::replace(&mut run.is_on_board, true) {
+                let (task, now) = (&self.tasks[run.index].0, self.assignment.bag.pool().env().now());
+                let started = (std::time::SystemTime::from(now) - run.started.elapsed()).into();
+                let shown = RunningTask { job: self.job.id, task: task.id, phase: task.phase.to_string(), started, progress: 0.0 };
+                self.assignment.shared.board.show(shown, &run.signals);
+            }
+        }
+    }
+}
+
+async fn interruption(assignment: Arc<Assignment>, overtaken: CancellationToken) -> End {
+    tokio::select! {
+        biased;
+        () = assignment.over.cancelled() => End::JobOver,
+        () = overtaken.cancelled() => End::Overtaken,
+        () = assignment.shared.leaving.cancelled() => End::Due,
+    }
+}
+
+async fn swapped(assignment: Arc<Assignment>, revision: u64, code: Code) {
+    assignment.job.subscribe().wait_for(|job| job.revision > revision && job.code != code).await.ok();
+}
+
+impl Future for Run {
+    type Output = (usize, Result<Ended, Failure>);
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let fault = |cause| Failure::Transient(format!("the worker failed while running the task: {cause}"));
+        self.ended.poll_unpin(context).map(|ended| (self.index, ended.map_err(fault)))
+    }
+}
