@@ -1,7 +1,23 @@
 //! A clipper that keeps every digit of its input.
+//!
+//! Shapes whose boundaries only cross are clipped by a [`walk`] along the crossings. Any others go to the general
+//! engine, once the operands have been cropped to the [`Patch`] that matters.
 
-use geometry::{Operation, combine, paths};
-use taskbag_clipper::{Clipper, Error, Shape, ShapeRef};
+mod crossings;
+mod nesting;
+mod patch;
+mod slivers;
+mod walk;
+
+use geometry::{BoxTree, Operation, Predicate, Prepared, combine};
+use taskbag_clipper::{Answers, Clipper, Error, Request, Shape, ShapeRef, Shapes};
+
+use crate::patch::Patch;
+use crate::slivers::without_slivers;
+use crate::walk::walk;
+
+/// Operands this small are always worth comparing with one another.
+const FEW_POINTS: usize = 256;
 
 /// The clipper, for native use.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,11 +27,71 @@ taskbag_clipper::export_clipper!(ExactClipper);
 
 impl Clipper for ExactClipper {
     fn intersection(&self, a: ShapeRef<'_>, b: ShapeRef<'_>) -> Result<Shape, Error> {
-        combine(Operation::Intersection, &paths(a), &paths(b))
+        intersection(&Prepared::new(a), &Prepared::new(b))
     }
 
     fn difference(&self, subject: ShapeRef<'_>, others: &[ShapeRef<'_>]) -> Result<Shape, Error> {
-        let others: Vec<_> = others.iter().flat_map(|&other| paths(other)).collect();
-        combine(Operation::Difference, &paths(subject), &others)
+        let others: Vec<_> = others.iter().copied().map(Prepared::new).collect();
+        difference(&Prepared::new(subject), others.iter())
     }
+
+    fn clip(&self, shapes: &Shapes, requests: &[Request]) -> Answers {
+        let shapes: Vec<_> = shapes.iter().map(Prepared::new).collect();
+        let answer = |request: &Request| match request {
+            Request::Intersection(a, b) => intersection(&shapes[*a], &shapes[*b]),
+            Request::Difference(subject, others) => {
+                difference(&shapes[*subject], others.iter().map(|&other| &shapes[other]))
+            }
+        };
+        requests.iter().map(answer).collect()
+    }
+}
+
+fn intersection(a: &Prepared<'_>, b: &Prepared<'_>) -> Result<Shape, Error> {
+    if !a.bounds().intersects(b.bounds()) {
+        return Ok(Shape::new());
+    }
+    let (small, large) = if size(a) <= size(b) { (a, b) } else { (b, a) };
+    let shared = walk(Operation::Intersection, small, &[large]);
+    let shared = shared.map_or_else(|| clip_to_patch(Operation::Intersection, small, &[large]), Ok)?;
+    Ok(without_slivers(shared, || a.area().min(b.area())))
+}
+
+fn difference<'a>(subject: &Prepared<'_>, others: impl Iterator<Item = &'a Prepared<'a>>) -> Result<Shape, Error> {
+    let others: Vec<_> = others.filter(|other| other.bounds().intersects(subject.bounds())).collect();
+    let rest = are_surely_apart(&others, subject).then(|| walk(Operation::Difference, subject, &others)).flatten();
+    let rest = rest.map_or_else(|| clip_to_patch(Operation::Difference, subject, &others), Ok)?;
+    Ok(without_slivers(rest, || subject.area()))
+}
+
+fn clip_to_patch(operation: Operation, subject: &Prepared<'_>, others: &[&Prepared<'_>]) -> Result<Shape, Error> {
+    let patch = Patch::around(subject.bounds(), others);
+    if patch.has_edge_on(subject) {
+        let rings: Vec<_> = subject.rings().iter().map(|ring| ring.points().to_vec()).collect();
+        return combine(operation, &rings, &patch.paths());
+    }
+    // Each polygon of the subject is wholly covered or wholly clear.
+    let mut kept = Shape::new();
+    for polygon in subject.shape().polygons() {
+        if (patch.winding(polygon.shell()[0]) != 0) == (operation == Operation::Intersection) {
+            kept.push_polygon(subject.rings()[polygon.ring_indices()].iter().map(|ring| ring.points().iter().copied()));
+        }
+    }
+    Ok(kept)
+}
+
+/// Whether no two of `others` meet near `subject`, as far as can be told for about the cost of clipping it.
+fn are_surely_apart(others: &[&Prepared<'_>], subject: &Prepared<'_>) -> bool {
+    let near = |other: &&Prepared<'_>| other.bounds().intersection(subject.bounds());
+    let are_apart = |a, b| size(a).min(size(b)) <= size(subject).max(FEW_POINTS) && Predicate::Disjoint.holds(a, b);
+    others.len() < 2 || {
+        let tree = BoxTree::new(others.iter().map(near).collect());
+        others.iter().enumerate().all(|(index, other)| {
+            tree.find(near(other)).into_iter().all(|next| next <= index || are_apart(other, others[next]))
+        })
+    }
+}
+
+fn size(shape: &Prepared<'_>) -> usize {
+    shape.shape().points().len()
 }

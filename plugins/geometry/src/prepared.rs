@@ -12,13 +12,14 @@ use crate::{BoxTree, Ring};
 pub struct Prepared<'a> {
     shape: ShapeRef<'a>,
     bounds: Bounds,
+    area: OnceCell<f64>,
     index: OnceCell<(Vec<Ring>, BoxTree)>,
 }
 
 impl<'a> Prepared<'a> {
     /// Wraps `shape`.
     pub fn new(shape: ShapeRef<'a>) -> Self {
-        Self { shape, bounds: shape.bounds(), index: OnceCell::new() }
+        Self { shape, bounds: shape.bounds(), area: OnceCell::new(), index: OnceCell::new() }
     }
 
     /// The shape as it was given.
@@ -29,6 +30,11 @@ impl<'a> Prepared<'a> {
     /// The smallest box around the shape.
     pub fn bounds(&self) -> Bounds {
         self.bounds
+    }
+
+    /// The planar area.
+    pub fn area(&self) -> f64 {
+        *self.area.get_or_init(|| self.shape.area())
     }
 
     /// The rings, in the shape's order.

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use taskbag_clipper::{Bounds, Point};
 
 use crate::box_tree::{Tiers, enclose};
+use crate::node::{Heading, Node};
 use crate::segment::{Contact, Segment, contact, passes_through, precedes, side, winding};
 
 /// Longer runs mean fewer boxes, but looser ones.
@@ -29,6 +30,11 @@ pub struct Ring {
 }
 
 impl Ring {
+    /// Indexes a ring that stands alone. Panics if it has no points.
+    pub fn shell(points: &[Point]) -> Self {
+        Self::new(points, 0, true)
+    }
+
     pub(crate) fn new(source: &[Point], polygon: usize, is_shell: bool) -> Self {
         let mut points = Vec::with_capacity(source.len() + 1);
         points.extend_from_slice(source);
@@ -67,6 +73,15 @@ impl Ring {
             let edges = self.run(run).windows(2).map(|ends| [ends[0], ends[1]]);
             edges.filter(|edge| Bounds::of(edge).intersects(window)).for_each(&mut visit);
         });
+    }
+
+    /// Whether `inner` lies within this ring, given that they at most touch.
+    pub fn surrounds(&self, inner: &Self) -> bool {
+        let [start, next, ..] = inner.points[..] else { return false };
+        match Node::on_rings([self], start).heading(next) {
+            Some(heading) => (heading == Heading::Left) == self.is_shell,
+            None => self.winding(start) != 0,
+        }
     }
 
     /// The ring's part in the winding number at `point`. See [`winding`] for points on the ring.

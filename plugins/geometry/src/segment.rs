@@ -39,7 +39,7 @@ pub(crate) fn passes_through(segment: Segment, point: Point) -> bool {
 
 /// How two segments of some length meet, if they do.
 #[inline]
-pub(crate) fn contact(a: Segment, b: Segment) -> Option<Contact> {
+pub fn contact(a: Segment, b: Segment) -> Option<Contact> {
     let one_side = |[start, end]: [f64; 2]| (start > 0.0 && end > 0.0) || (start < 0.0 && end < 0.0);
     let b_sides = [side(a, b[0]), side(a, b[1])];
     if one_side(b_sides) {

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use taskbag_clipper::{Point, ShapeRef};
 
-use crate::node::{Heading, Node};
+use crate::node::Node;
 use crate::segment::{Contact, Segment, crossing_point};
 use crate::{Prepared, Ring};
 
@@ -74,7 +74,7 @@ pub fn validate(shape: ShapeRef<'_>) -> Result<(), Invalid> {
         return Err(Invalid { flaw: Flaw::BadCoordinate, at });
     }
     if let [_] = shape.ring_ends() {
-        return check_ring(&Ring::new(shape.points(), 0, true), shape.points()[0]);
+        return check_ring(&Ring::shell(shape.points()), shape.points()[0]);
     }
     let prepared = Prepared::new(shape);
     prepared.rings().iter().zip(shape.rings()).try_for_each(|(ring, source)| check_ring(ring, source[0]))?;
@@ -142,7 +142,7 @@ fn check_nesting(shape: &Prepared<'_>, index: usize) -> Result<(), Invalid> {
     let (mut in_own_shell, mut in_own_hole, mut depth_in_others) = (false, false, 0);
     shape.ring_tree().for_each(ring.bounds(), |candidate| {
         let outer = &shape.rings()[candidate];
-        if candidate != index && outer.bounds().contains(ring.bounds()) && surrounds(outer, ring) {
+        if candidate != index && outer.bounds().contains(ring.bounds()) && outer.surrounds(ring) {
             match (outer.polygon == ring.polygon, outer.is_shell) {
                 (true, true) => in_own_shell = true,
                 (true, false) => in_own_hole = true,
@@ -157,14 +157,6 @@ fn check_nesting(shape: &Prepared<'_>, index: usize) -> Result<(), Invalid> {
         _ => return Ok(()),
     };
     Err(Invalid { flaw, at: ring.points()[0] })
-}
-
-fn surrounds(outer: &Ring, inner: &Ring) -> bool {
-    let [start, next] = inner.edge(0);
-    match Node::on_rings([outer], start).heading(next) {
-        Some(heading) => (heading == Heading::Left) == outer.is_shell,
-        None => outer.winding(start) != 0,
-    }
 }
 
 /// A chain of touching rings that comes back to its start fences off part of the interior.

@@ -1,0 +1,130 @@
+//! The part of some shapes that lies around a subject, without the edges that they share.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use foldhash::fast::FixedState;
+use geometry::segment::{Segment, contact, winding};
+use geometry::{BoxTree, Path, Prepared};
+use taskbag_clipper::{Bounds, Point};
+
+/// The window's margin, as a share of the subject's size and, at the least, of its coordinates. Whatever the engine
+/// rounds outside the window then stays clear of the subject.
+const MARGIN_OF_SIZE: f64 = 1e-3;
+const MARGIN_OF_COORDINATES: f64 = 1e-11;
+
+/// The bits of a point, to hash and sort by.
+type Key = [u64; 2];
+
+/// What some shapes cover within a window.
+pub struct Patch<'a> {
+    shapes: &'a [&'a Prepared<'a>],
+    tree: BoxTree,
+    window: Bounds,
+    /// The edges that meet the window, sorted, less each pair that runs between the same points in opposite
+    /// directions. Neighbours in a coverage leave only their common outline.
+    edges: Vec<[Key; 2]>,
+}
+
+impl<'a> Patch<'a> {
+    pub fn around(subject: Bounds, shapes: &'a [&'a Prepared<'a>]) -> Self {
+        let window = widen(subject);
+        let mut unmatched = HashMap::<[Key; 2], usize, _>::with_capacity_and_hasher(64, FixedState::default());
+        let mut add = |edge: Segment| {
+            let [start, end] = edge.map(key);
+            match unmatched.entry([end, start]) {
+                Entry::Occupied(twin) if *twin.get() == 1 => _ = twin.remove(),
+                Entry::Occupied(mut twins) => *twins.get_mut() -= 1,
+                Entry::Vacant(_) => *unmatched.entry([start, end]).or_default() += 1,
+            }
+        };
+        for shape in shapes {
+            shape.ring_tree().for_each(window, |ring| shape.rings()[ring].for_each_edge(window, &mut add));
+        }
+        let mut edges: Vec<_> =
+            unmatched.into_iter().flat_map(|(edge, count)| std::iter::repeat_n(edge, count)).collect();
+        edges.sort_unstable();
+        Self { shapes, tree: BoxTree::new(shapes.iter().map(|shape| shape.bounds()).collect()), window, edges }
+    }
+
+    /// How many of the shapes cover `point`.
+    pub fn winding(&self, point: Point) -> i32 {
+        let mut count = 0;
+        self.tree.for_each(Bounds::of(&[point]), |shape| count += i32::from(self.shapes[shape].surrounds(point)));
+        count
+    }
+
+    /// Whether any edge that is left has a point in `subject`.
+    pub fn has_edge_on(&self, subject: &Prepared<'_>) -> bool {
+        self.edges.iter().map(|edge| edge.map(point)).any(|edge| {
+            let (window, mut meets) = (Bounds::of(&edge), false);
+            subject.ring_tree().for_each(window, |ring| {
+                subject.rings()[ring].for_each_edge(window, |own| meets |= contact(own, edge).is_some());
+            });
+            meets || subject.surrounds(edge[0])
+        })
+    }
+
+    /// Closed paths that, within the window, wind around each point as often as the shapes cover it.
+    pub fn paths(&self) -> Vec<Path> {
+        let Bounds { min: south_west, max: north_east } = widen(self.window);
+        let frame = [south_west, [north_east[0], south_west[1]], north_east, [south_west[0], north_east[1]]];
+        // From a point outside the window, the straight way to this corner stays outside.
+        let corner = |[x, y]: Point| if x < self.window.min[0] || y < self.window.min[1] { 0 } else { 2 };
+        let mut paths = self.chains();
+        for path in &mut paths {
+            let (first, last) = (path[0], path[path.len() - 1]);
+            if first != last {
+                let corners = if corner(last) == corner(first) { 1 } else { 3 };
+                path.extend(frame.iter().cycle().skip(corner(last)).take(corners));
+            }
+        }
+        // Closing the chains has changed the winding number by the same amount all over the window.
+        let probe = self.window.center();
+        let around_probe = |path: &Path| -> i32 {
+            path.iter().zip(path.iter().cycle().skip(1)).map(|(&start, &end)| winding([start, end], probe)).sum()
+        };
+        let lacking = self.winding(probe) - paths.iter().map(around_probe).sum::<i32>();
+        let turn: Path = if lacking > 0 { frame.to_vec() } else { frame.into_iter().rev().collect() };
+        paths.extend(std::iter::repeat_n(turn, lacking.unsigned_abs() as usize));
+        paths
+    }
+
+    /// Joins the edges end to end. As many edges leave a point in the window as reach it, so each chain either closes
+    /// or has both ends outside.
+    fn chains(&self) -> Vec<Path> {
+        let mut is_used = vec![false; self.edges.len()];
+        let mut take_edge_from = |start: Key| {
+            let first = self.edges.partition_point(|edge| edge[0] < start);
+            let found =
+                (first..self.edges.len()).take_while(|&at| self.edges[at][0] == start).find(|&at| !is_used[at])?;
+            is_used[found] = true;
+            Some(self.edges[found][1])
+        };
+        let mut ends: Vec<Key> = self.edges.iter().map(|edge| edge[1]).collect();
+        ends.sort_unstable();
+        let mut starts: Vec<Key> = self.edges.iter().map(|edge| edge[0]).collect();
+        // True beginnings go first, and points in the window last.
+        let is_in_window = |start: Key| self.window.contains(Bounds::of(&[point(start)]));
+        starts.sort_by_cached_key(|&start| (is_in_window(start), ends.binary_search(&start).is_ok()));
+        let chain = |start| std::iter::successors(Some(start), |&from| take_edge_from(from)).map(point).collect();
+        starts.into_iter().map(chain).filter(|chain: &Path| chain.len() > 1).collect()
+    }
+}
+
+fn widen(Bounds { min, max }: Bounds) -> Bounds {
+    let margin = |axis: usize| {
+        let largest = min[axis].abs().max(max[axis].abs());
+        ((max[axis] - min[axis]) * MARGIN_OF_SIZE).max(largest * MARGIN_OF_COORDINATES)
+    };
+    Bounds { min: [0, 1].map(|axis| min[axis] - margin(axis)), max: [0, 1].map(|axis| max[axis] + margin(axis)) }
+}
+
+fn key(point: Point) -> Key {
+    // Adding zero makes the two zeros one.
+    point.map(|coordinate| (coordinate + 0.0).to_bits())
+}
+
+fn point(key: Key) -> Point {
+    key.map(f64::from_bits)
+}

@@ -1,0 +1,106 @@
+//! The fast path: follow one boundary to a crossing, then the other, until the ring closes.
+
+use geometry::{BoxTree, Operation, Prepared, Ring, validate};
+use taskbag_clipper::{Bounds, Point, Shape};
+
+use crate::crossings::{Crossings, OPERAND, Place, SUBJECT};
+use crate::nesting::nest;
+
+/// Clips `subject` by `operands`, which must not meet one another within its box. Gives `None` where boundaries
+/// touch, or where rounding the crossings would make the result invalid.
+pub fn walk(operation: Operation, subject: &Prepared<'_>, operands: &[&Prepared<'_>]) -> Option<Shape> {
+    let crossings = Crossings::find(subject, operands)?;
+    let mut walker = Walker { keeps_inside: operation == Operation::Intersection, crossings, rings: Shape::new() };
+    walker.trace_cut_rings();
+    walker.add_whole_subject_rings(subject, operands);
+    walker.add_whole_operand_rings(subject, operands);
+    let shape = nest(walker.rings)?;
+    // Whole rings stay valid, unless shells that touch have become holes.
+    let is_surely_valid = walker.crossings.list.is_empty() && walker.keeps_inside;
+    (is_surely_valid || validate(shape.view()).is_ok()).then_some(shape)
+}
+
+struct Walker<'a> {
+    /// Whether the result lies inside the operands. If not, their rings are followed backwards.
+    keeps_inside: bool,
+    crossings: Crossings<'a>,
+    /// The result's rings, as a polygon each, with the interior on their left.
+    rings: Shape,
+}
+
+impl Walker<'_> {
+    fn trace_cut_rings(&mut self) {
+        let crossings = &self.crossings.list;
+        let mut is_pending: Vec<_> = crossings.iter().map(|crossing| crossing.enters == self.keeps_inside).collect();
+        let mut ring = Vec::new();
+        for start in 0..crossings.len() {
+            let mut at = start;
+            while std::mem::take(&mut is_pending[at]) {
+                let entry = &crossings[at];
+                let exit = &crossings[entry.places[SUBJECT].next];
+                ring.push(entry.point);
+                extend_between(&mut ring, &entry.places[SUBJECT], &exit.places[SUBJECT]);
+                ring.push(exit.point);
+                let turn = &exit.places[OPERAND];
+                if self.keeps_inside {
+                    at = turn.next;
+                    extend_between(&mut ring, turn, &crossings[at].places[OPERAND]);
+                } else {
+                    at = turn.previous;
+                    let traced = ring.len();
+                    extend_between(&mut ring, &crossings[at].places[OPERAND], turn);
+                    ring[traced..].reverse();
+                }
+            }
+            // A crossing may have been rounded onto a vertex.
+            ring.dedup();
+            self.rings.push_polygon([ring.drain(..)]);
+        }
+    }
+
+    fn add_whole_subject_rings(&mut self, subject: &Prepared<'_>, operands: &[&Prepared<'_>]) {
+        let mut tree = None;
+        for (index, ring) in subject.rings().iter().enumerate() {
+            if self.crossings.cut(SUBJECT, (0, index)) {
+                continue;
+            }
+            let tree = tree.get_or_insert_with(|| BoxTree::new(operands.iter().map(|each| each.bounds()).collect()));
+            let mut is_inside = false;
+            tree.for_each(Bounds::of(&ring.points()[..1]), |operand| is_inside |= holds(operands[operand], ring));
+            if is_inside == self.keeps_inside {
+                self.rings.push_polygon([ring.points().iter().copied()]);
+            }
+        }
+    }
+
+    fn add_whole_operand_rings(&mut self, subject: &Prepared<'_>, operands: &[&Prepared<'_>]) {
+        for (shape, operand) in operands.iter().enumerate() {
+            operand.ring_tree().for_each(subject.bounds(), |index| {
+                let ring = &operand.rings()[index];
+                if !self.crossings.cut(OPERAND, (shape, index)) && holds(subject, ring) {
+                    let points = ring.points().iter().copied();
+                    match self.keeps_inside {
+                        true => self.rings.push_polygon([points]),
+                        false => self.rings.push_polygon([points.rev()]),
+                    }
+                }
+            });
+        }
+    }
+}
+
+/// Whether a ring that does not meet the shape's boundary lies in the shape.
+fn holds(shape: &Prepared<'_>, ring: &Ring) -> bool {
+    shape.bounds().contains(ring.bounds()) && shape.surrounds(ring.points()[0])
+}
+
+/// Adds the vertices that a ring passes on its way from one crossing to another.
+fn extend_between(path: &mut Vec<Point>, from: &Place<'_>, to: &Place<'_>) {
+    let points = from.ring.points();
+    if from.is_before(to) {
+        path.extend_from_slice(&points[from.edge + 1..to.edge + 1]);
+    } else {
+        path.extend_from_slice(&points[from.edge + 1..]);
+        path.extend_from_slice(&points[..=to.edge]);
+    }
+}
