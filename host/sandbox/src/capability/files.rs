@@ -1,0 +1,27 @@
+//! The job's input and output files. A guest names them by option, and never sees a path.
+
+use wasmtime::Result;
+use wasmtime::component::Resource;
+
+use super::OpenReader;
+use crate::guest::Guest;
+use crate::link::taskbag::task::files::{Blob, Host};
+
+/// About what a reader keeps for each part of a file.
+const BYTES_PER_PART: u64 = 64;
+
+impl Host for Guest {
+    fn open_input(&mut self, option: String, companion: Option<String>) -> Result<Option<Resource<OpenReader>>> {
+        let Some(reader) = self.run()?.open_input(&option, companion.as_deref()) else { return Ok(None) };
+        let parts = reader.size().div_ceil(taskbag_bag::PART_BYTES as u64);
+        self.hold(reader, (parts * BYTES_PER_PART) as usize).map(Some)
+    }
+
+    fn set_output(&mut self, option: String, companion: Option<String>, content: Blob) -> Result<Result<(), String>> {
+        Ok(self.run()?.set_output(&option, companion.as_deref(), &content))
+    }
+
+    fn attach(&mut self, name: String, media_type: String, content: Blob) -> Result<Result<(), String>> {
+        Ok(self.run()?.attach(&name, &media_type, &content))
+    }
+}

@@ -1,0 +1,81 @@
+//! Links components into a plugin by the names of its imports, knowing nothing of what the interfaces mean.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use wac_graph::{CompositionGraph, EncodeOptions, NodeId};
+
+use crate::interfaces::{PLUGIN_INTERFACE, short_name};
+use crate::outline::{Outline, unknown_import};
+use crate::{Error, Result};
+
+/// Checks, without compiling, that `plugin` can run tasks and that `with` fills exactly its imports.
+pub fn check_fit(plugin: &[u8], with: &BTreeMap<String, Bytes>) -> Result<()> {
+    compose(plugin, with).map(drop)
+}
+
+/// Makes one component that imports only from the host. `with` holds a component for each short name of an import.
+pub(crate) fn compose(plugin: &[u8], with: &BTreeMap<String, Bytes>) -> Result<Vec<u8>> {
+    let mut graph = CompositionGraph::new();
+    let (outline, instance) = instantiate(&mut graph, "plugin", plugin)?;
+    let Some(entry) = outline.export_for(PLUGIN_INTERFACE) else {
+        return Err(Error::DoesNotFit(format!(
+            "the component cannot run tasks: a task plugin exports {PLUGIN_INTERFACE}, and this exports {}",
+            outline.describe_exports()
+        )));
+    };
+    check_names(&outline, with)?;
+    if with.is_empty() {
+        return Ok(plugin.to_vec());
+    }
+    for (name, wasm) in with {
+        let imports = outline.foreign_imports.iter().filter(|import| short_name(import) == name);
+        let (part, part_instance) = instantiate(&mut graph, &format!("with-{name}"), wasm)?;
+        if let Some(import) = part.foreign_imports.first() {
+            return Err(unknown_import(import));
+        }
+        for import in imports {
+            let export = part.export_for(import).ok_or_else(|| lacks_export(import, &part))?;
+            let export = graph.alias_instance_export(part_instance, export).map_err(conflict)?;
+            graph.set_instantiation_argument(instance, import, export).map_err(conflict)?;
+        }
+    }
+    let export = graph.alias_instance_export(instance, entry).map_err(conflict)?;
+    graph.export(export, entry).map_err(conflict)?;
+    graph.encode(EncodeOptions::default()).map_err(conflict)
+}
+
+fn instantiate(graph: &mut CompositionGraph, name: &str, wasm: &[u8]) -> Result<(Outline, NodeId)> {
+    let (outline, package) = Outline::read(name, wasm, graph.types_mut())?;
+    let package = graph.register_package(package).map_err(conflict)?;
+    Ok((outline, graph.instantiate(package)))
+}
+
+/// Checks that `with` names exactly the imports to be filled.
+fn check_names(plugin: &Outline, with: &BTreeMap<String, Bytes>) -> Result<()> {
+    let names: Vec<_> = plugin.foreign_imports.iter().map(|import| short_name(import)).collect();
+    if let Some(stray) = with.keys().find(|name| !names.contains(&name.as_str())) {
+        let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+        return Err(Error::DoesNotFit(format!("the plugin has no import named `{stray}` (its imports: {known})")));
+    }
+    match names.iter().find(|name| !with.contains_key(**name)) {
+        Some(name) => Err(Error::DoesNotFit(format!(
+            "nothing fills the plugin's import `{name}`: name a component with --with {name}=PLUGIN"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn lacks_export(import: &str, part: &Outline) -> Error {
+    Error::DoesNotFit(format!(
+        "the component given for `{}` does not fit: the plugin imports {import}, and the component exports {}; \
+         choose one that exports that interface",
+        short_name(import),
+        part.describe_exports(),
+    ))
+}
+
+fn conflict(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    let cause = anyhow::Error::new(cause);
+    Error::DoesNotFit(format!("the components do not fit together ({cause:#}): build them against the same WIT"))
+}

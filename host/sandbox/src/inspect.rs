@@ -1,0 +1,84 @@
+//! Checks a component before it is stored, so that a mistake shows at once and not on some worker.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use wac_graph::types::Types;
+use wasmtime::component::{Component, InstancePre};
+
+use crate::error::off_thread;
+use crate::guest::Guest;
+use crate::interfaces::{HostInterface, PLUGIN_INTERFACE, short_name};
+use crate::memory::MemoryMeter;
+use crate::outline::{HOW_TO_BUILD, Outline, damaged, unknown_import};
+use crate::ticker::Ticker;
+use crate::time_limit::TimeLimit;
+use crate::{Error, Manifest, Result, Secrets, capability, diagnosis, engine, link};
+
+const MANIFEST_MEMORY_BYTES: u64 = 512 << 20;
+const MANIFEST_TIME: Duration = Duration::from_secs(10);
+
+/// What a component is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inspection {
+    /// Absent for a component that only fills the imports of plugins.
+    pub manifest: Option<Manifest>,
+    /// The full names of the imports that other components have to fill.
+    pub imports: Vec<String>,
+    /// The full names of the exports.
+    pub exports: Vec<String>,
+}
+
+pub(crate) async fn inspect(wasm: Bytes) -> Result<Inspection> {
+    let (outline, linked) = off_thread(move || compile(&wasm)).await?;
+    let mut manifest = if outline.is_plugin() { Some(read_manifest(linked).await?) } else { None };
+    let is_listed =
+        |import| manifest.as_ref().is_some_and(|manifest| manifest.imports.contains_key(short_name(import)));
+    if let Some(import) = outline.foreign_imports.iter().find(|import| !is_listed(import)) {
+        return Err(unknown_import(import));
+    }
+    if let Some(manifest) = &mut manifest {
+        // Compilers drop an import that is never called, and then there is nothing to fill.
+        manifest.imports.retain(|name, _| outline.foreign_imports.iter().any(|import| short_name(import) == name));
+    }
+    Ok(Inspection { manifest, imports: outline.foreign_imports, exports: outline.exports })
+}
+
+fn compile(wasm: &[u8]) -> Result<(Outline, InstancePre<Guest>)> {
+    let (outline, _) = Outline::read("inspected", wasm, &mut Types::default())?;
+    if !outline.is_plugin() && outline.exports.iter().all(|export| HostInterface::parse(export).is_some()) {
+        return Err(Error::DoesNotFit(format!(
+            "the component exports {}, while a plugin exports {PLUGIN_INTERFACE}, or an interface that another plugin \
+             imports: call `export!` in it, and {HOW_TO_BUILD}",
+            outline.describe_exports()
+        )));
+    }
+    let engine = engine::for_inspection().map_err(Error::host)?;
+    let component = Component::from_binary(&engine, wasm).map_err(damaged)?;
+    let mut linker = capability::linker(&engine).map_err(Error::host)?;
+    link::stub(&mut linker, &component, &outline.foreign_imports).map_err(damaged)?;
+    Ok((outline, link::prelink(&linker, &component)?))
+}
+
+async fn read_manifest(linked: InstancePre<Guest>) -> Result<Manifest> {
+    let plugin = link::as_plugin(linked)?;
+    let ticker = Ticker::start(plugin.engine().clone()).map_err(Error::host)?;
+    let _ticking = ticker.keep_ticking();
+    let time_limit = TimeLimit::start(MANIFEST_TIME);
+    let memory = MemoryMeter::new(MANIFEST_MEMORY_BYTES, Arc::default());
+    let guest = Guest::new(None, Secrets::default(), memory, time_limit.clone());
+    let mut store = guest.into_store(plugin.engine(), None);
+    let call = async {
+        let instance = plugin.instantiate_async(&mut store).await?;
+        instance.taskbag_task_plugin().call_manifest(&mut store).await
+    };
+    match time_limit.enforce(call).await {
+        Ok(json) => Manifest::parse(&json),
+        Err(trap) => {
+            let cause = diagnosis::describe(&trap, &store.data().assignment.console.last_words(), false);
+            Err(Error::DoesNotFit(format!("the plugin gave no manifest: {cause}")))
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The names of interfaces, and which of them the host offers.
+
+use semver::Version;
+
+use crate::Error;
+
+/// What a task plugin exports.
+pub(crate) const PLUGIN_INTERFACE: &str = "taskbag:task/plugin@1.0.0";
+
+const TASK_PACKAGE: &str = "taskbag:task";
+const TASK_VERSION: Version = Version::new(1, 0, 0);
+const WASI_PACKAGES: [&str; 7] =
+    ["wasi:cli", "wasi:clocks", "wasi:filesystem", "wasi:http", "wasi:io", "wasi:random", "wasi:sockets"];
+const WASI_VERSION: Version = Version::new(0, 2, 12);
+
+/// Lists the host's packages, for error messages.
+pub(crate) fn offered() -> String {
+    format!("{TASK_PACKAGE}@{TASK_VERSION} and WASI {WASI_VERSION} ({})", WASI_PACKAGES.join(", "))
+}
+
+/// The name that manifests and `--with` use: `clipper` for `taskbag:clipper/clipper@1.0.0`.
+pub(crate) fn short_name(interface: &str) -> &str {
+    let unversioned = interface.split_once('@').map_or(interface, |(name, _)| name);
+    unversioned.rsplit_once('/').map_or(unversioned, |(_, name)| name)
+}
+
+/// An interface from one of the host's packages, at any version.
+pub(crate) struct HostInterface<'a> {
+    name: &'a str,
+    package: &'a str,
+    wanted: Option<Version>,
+    offered: Version,
+}
+
+impl<'a> HostInterface<'a> {
+    /// Gives nothing for an interface of another package.
+    pub fn parse(name: &'a str) -> Option<Self> {
+        let (package, rest) = name.split_once('/')?;
+        let offered = match package {
+            TASK_PACKAGE => TASK_VERSION,
+            _ if WASI_PACKAGES.contains(&package) => WASI_VERSION,
+            _ => return None,
+        };
+        let wanted = rest.split_once('@').and_then(|(_, version)| version.parse().ok());
+        Some(Self { name, package, wanted, offered })
+    }
+
+    pub fn is_newer(&self) -> bool {
+        self.wanted.as_ref().is_some_and(|wanted| *wanted > self.offered)
+    }
+
+    /// Toolchains move to WASI's patch releases without using what those add, so there the linker decides.
+    pub fn is_too_new(&self) -> bool {
+        let series = |version: &Version| (version.major, version.minor);
+        self.wanted.as_ref().is_some_and(|wanted| series(wanted) > series(&self.offered))
+    }
+
+    pub fn needs_newer_host(&self) -> Error {
+        Error::NeedsNewerHost { wanted: self.name.to_owned(), offered: format!("{}@{}", self.package, self.offered) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_names_drop_the_package_and_the_version() {
+        assert_eq!(short_name("taskbag:clipper/clipper@1.0.0"), "clipper");
+        assert_eq!(short_name("acme:tools/scorer"), "scorer");
+        assert_eq!(short_name("scorer"), "scorer");
+    }
+
+    #[test]
+    fn only_a_later_series_is_too_new() {
+        let is_too_new = |name| HostInterface::parse(name).map(|interface| interface.is_too_new());
+        assert_eq!(is_too_new(PLUGIN_INTERFACE), Some(false));
+        assert_eq!(is_too_new("taskbag:task/task@1.1.0"), Some(true));
+        assert_eq!(is_too_new("wasi:io/poll@0.2.0"), Some(false));
+        assert_eq!(is_too_new("wasi:io/poll@0.2.99"), Some(false));
+        assert_eq!(is_too_new("wasi:cli/stdout@0.3.0"), Some(true));
+        assert_eq!(is_too_new("wasi:keyvalue/store@0.2.0"), None);
+    }
+}

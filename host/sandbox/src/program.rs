@@ -1,0 +1,117 @@
+//! Compiled and linked code, and the pool in which its instances run.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use taskbag_bag::{Failure, TaskRun};
+use tokio::sync::Semaphore;
+use wasmtime::component::{Component, Linker};
+use wasmtime::{Engine, Store};
+
+use crate::guest::Guest;
+use crate::link::exports::taskbag::task::plugin;
+use crate::link::{self, TaskPluginPre};
+use crate::memory::MemoryMeter;
+use crate::ticker::Ticker;
+use crate::time_limit::TimeLimit;
+use crate::{Error, Profile, Result, Secrets, capability, diagnosis, engine};
+
+/// What a run gets from its worker and not from its job. The default is nothing.
+#[derive(Clone, Default)]
+pub struct Extras {
+    /// The secrets that the task may read.
+    pub secrets: Secrets,
+    /// Whether the failure of a guest that was stopped lists the calls that it was in.
+    pub backtrace: bool,
+    /// Where to sample the guest's call stacks into.
+    pub profile: Option<Profile>,
+}
+
+/// What all of a sandbox's programs share.
+pub(crate) struct Pool {
+    pub engine: Engine,
+    linker: Linker<Guest>,
+    ticker: Ticker,
+    /// Wasmtime refuses an instance that its pool has no room for, so tasks queue here.
+    shares: Semaphore,
+    memory_in_use: Arc<AtomicU64>,
+}
+
+impl Pool {
+    pub fn new(max_instances: u32) -> Result<Self> {
+        let shares = engine::pool_shares(max_instances);
+        let engine = engine::for_tasks(shares).map_err(Error::host)?;
+        Ok(Self {
+            linker: capability::linker(&engine).map_err(Error::host)?,
+            ticker: Ticker::start(engine.clone()).map_err(Error::host)?,
+            engine,
+            shares: Semaphore::new(shares as usize),
+            memory_in_use: Arc::default(),
+        })
+    }
+
+    pub fn memory_in_use(&self) -> u64 {
+        self.memory_in_use.load(Relaxed)
+    }
+}
+
+/// A plugin with its imports filled, ready to run any number of tasks at once. It is cheap to clone.
+#[derive(Clone)]
+pub struct Program(Arc<Linked>);
+
+struct Linked {
+    plugin: TaskPluginPre<Guest>,
+    shares: u32,
+    pool: Arc<Pool>,
+}
+
+impl Program {
+    pub(crate) fn new(pool: Arc<Pool>, component: &Component) -> Result<Self> {
+        let plugin = link::as_plugin(link::prelink(&pool.linker, component)?)?;
+        Ok(Self(Arc::new(Linked { plugin, shares: engine::shares_needed(component), pool })))
+    }
+
+    /// Runs a task in a fresh instance, and gives it back with what it did and logged.
+    ///
+    /// The future yields every few milliseconds while the guest computes, and is pending while the guest waits.
+    /// Dropping it ends the guest and its requests, which is how a task is cancelled.
+    pub async fn run(&self, run: TaskRun, extras: &Extras) -> (TaskRun, Result<(), Failure>) {
+        let Linked { plugin, shares, pool } = &*self.0;
+        let _shares = pool.shares.acquire_many(*shares).await.expect("the pool is never closed");
+        let _ticking = pool.ticker.keep_ticking();
+
+        let limits = run.limits();
+        let time_limit = TimeLimit::start(limits.timeout);
+        let memory = MemoryMeter::new(limits.memory_bytes, pool.memory_in_use.clone());
+        let profile = extras.profile.as_ref().and_then(|profile| profile.following(plugin.instance_pre().component()));
+        let guest = Guest::new(Some(run), extras.secrets.clone(), memory, time_limit.clone());
+        let mut store = guest.into_store(&pool.engine, profile);
+
+        let ending = time_limit.enforce(self.call(&mut store)).await;
+        conclude(store.into_data(), ending, extras.backtrace)
+    }
+
+    async fn call(&self, store: &mut Store<Guest>) -> wasmtime::Result<Result<(), plugin::Failure>> {
+        let instance = self.0.plugin.instantiate_async(&mut *store).await?;
+        instance.taskbag_task_plugin().call_run(store).await
+    }
+}
+
+fn conclude(
+    guest: Guest,
+    ending: wasmtime::Result<Result<(), plugin::Failure>>,
+    backtrace: bool,
+) -> (TaskRun, Result<(), Failure>) {
+    let mut assignment = guest.assignment;
+    let last_words = assignment.console.last_words().map(|line| assignment.secrets.blank_out(line));
+    assignment.log_printed();
+    let outcome = match (assignment.requests.host_failure(), ending) {
+        (Some(failure), _) => Err(failure),
+        (None, Ok(Ok(()))) => Ok(()),
+        (None, Ok(Err(plugin::Failure::Transient(message)))) => Err(Failure::Transient(message)),
+        (None, Ok(Err(plugin::Failure::Permanent(message)))) => Err(Failure::Permanent(message)),
+        (None, Err(trap)) => Err(diagnosis::failure(&trap, &last_words, backtrace)),
+    };
+    let outcome = outcome.map_err(|failure| assignment.blank_out(failure));
+    (assignment.run.expect("the guest was made with a task"), outcome)
+}

@@ -1,0 +1,166 @@
+//! The way from a component's bytes to a program, and the caches along it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use taskbag_bag::Digest;
+use tokio::sync::OnceCell;
+use wasmtime::component::Component;
+
+use crate::compose::compose;
+use crate::disk_cache::DiskCache;
+use crate::error::off_thread;
+use crate::outline::damaged;
+use crate::program::Pool;
+use crate::{CacheUsage, Error, Inspection, Program, Result, inspect};
+
+const PROGRAMS_IN_MEMORY: usize = 32;
+/// Another release may compose or inspect differently, so it is part of every cache key.
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// How to set up a [`Sandbox`].
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// Where compiled code is kept between processes. Only this user may be able to write there.
+    pub cache_dir: Option<PathBuf>,
+    /// How many tasks may be alive at once. Further ones wait their turn.
+    pub max_instances: u32,
+}
+
+/// The code that a task runs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ProgramKey {
+    /// The plugin.
+    pub plugin: Digest,
+    /// The component that fills each of its imports, by the import's short name.
+    pub with: BTreeMap<String, Digest>,
+}
+
+/// A pool of instances and a cache of programs. Clones share both.
+#[derive(Clone)]
+pub struct Sandbox(Arc<Shared>);
+
+struct Shared {
+    pool: Arc<Pool>,
+    disk: DiskCache,
+    /// The most recently used comes first.
+    programs: Mutex<VecDeque<(ProgramKey, Arc<OnceCell<Program>>)>>,
+}
+
+impl Sandbox {
+    /// Reserves address space for the instances, but no memory.
+    pub fn new(config: Config) -> Result<Self> {
+        let pool = Arc::new(Pool::new(config.max_instances)?);
+        Ok(Self(Arc::new(Shared { pool, disk: DiskCache(config.cache_dir), programs: Mutex::default() })))
+    }
+
+    /// Checks that `wasm` is a component that this host can link, and reads its manifest if it is a plugin.
+    pub async fn inspect(&self, wasm: impl Into<Bytes>) -> Result<Inspection> {
+        let wasm = wasm.into();
+        let key = format!("{RELEASE} inspection of {}", Digest::of(&wasm));
+        if let Some(known) = self.0.disk.read(&key).and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(known);
+        }
+        let inspection = inspect::inspect(wasm).await?;
+        self.0.disk.write(&key, &serde_json::to_vec(&inspection).map_err(Error::host)?);
+        Ok(inspection)
+    }
+
+    /// Makes a program ready to run. `fetch` gives a component's bytes, and is called only if no cache has the program.
+    ///
+    /// Callers that ask for one program at the same time share the work.
+    pub async fn load<F, E>(&self, key: &ProgramKey, fetch: impl Fn(Digest) -> F) -> Result<Program>
+    where
+        F: Future<Output = Result<Bytes, E>>,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        let cell = self.cell_for(key);
+        let program = cell.get_or_try_init(|| async move {
+            let (shared, disk_key) = (self.0.clone(), self.disk_key(key));
+            let component = match off_thread(move || Ok(shared.read_compiled(&disk_key))).await? {
+                Some(component) => component,
+                None => self.compile(key, fetch).await?,
+            };
+            Program::new(self.0.pool.clone(), &component)
+        });
+        program.await.cloned()
+    }
+
+    /// The bytes of memory that the live tasks have grown to, all together.
+    pub fn memory_in_use(&self) -> u64 {
+        self.0.pool.memory_in_use()
+    }
+
+    /// Counts the entries of the cache on disk that were not used for `age`.
+    pub fn cache_usage(&self, age: Duration) -> io::Result<CacheUsage> {
+        self.0.disk.sweep(age, false)
+    }
+
+    /// Removes the entries that [`cache_usage`](Self::cache_usage) counts. It is safe beside running workers.
+    pub fn prune_cache(&self, age: Duration) -> io::Result<CacheUsage> {
+        self.0.disk.sweep(age, true)
+    }
+
+    fn cell_for(&self, key: &ProgramKey) -> Arc<OnceCell<Program>> {
+        let mut programs = self.0.programs.lock();
+        let known = programs.iter().position(|(known, _)| known == key).and_then(|place| programs.remove(place));
+        let (key, cell) = known.unwrap_or_else(|| (key.clone(), Arc::default()));
+        programs.push_front((key, cell.clone()));
+        programs.truncate(PROGRAMS_IN_MEMORY);
+        cell
+    }
+
+    fn disk_key(&self, key: &ProgramKey) -> String {
+        // Covers Wasmtime's version, its settings and the processor's features.
+        let mut engine = DefaultHasher::new();
+        self.0.pool.engine.precompile_compatibility_hash().hash(&mut engine);
+        let with: Vec<_> = key.with.iter().map(|(name, digest)| format!("{name:?}={digest}")).collect();
+        format!("{RELEASE} code for {:x} of {} with {}", engine.finish(), key.plugin, with.join(" "))
+    }
+
+    async fn compile<F, E>(&self, key: &ProgramKey, fetch: impl Fn(Digest) -> F) -> Result<Component>
+    where
+        F: Future<Output = Result<Bytes, E>>,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        let plugin = verified(key.plugin, fetch(key.plugin).await)?;
+        let mut with = BTreeMap::new();
+        for (name, &digest) in &key.with {
+            with.insert(name.clone(), verified(digest, fetch(digest).await)?);
+        }
+        let (shared, disk_key) = (self.0.clone(), self.disk_key(key));
+        off_thread(move || {
+            let component = Component::from_binary(&shared.pool.engine, &compose(&plugin, &with)?).map_err(damaged)?;
+            shared.disk.write(&disk_key, &component.serialize().map_err(Error::host)?);
+            Ok(component)
+        })
+        .await
+    }
+}
+
+impl Shared {
+    #[expect(unsafe_code, reason = "Wasmtime cannot validate machine code")]
+    fn read_compiled(&self, disk_key: &str) -> Option<Component> {
+        let code = self.disk.read(disk_key)?;
+        // SAFETY: `compile` wrote these bytes to this user's own cache, and their checksum still holds.
+        unsafe { Component::deserialize(&self.pool.engine, code) }.ok()
+    }
+}
+
+/// Wrong bytes would be cached under the right digest for good.
+fn verified(
+    digest: Digest,
+    fetched: Result<Bytes, impl Into<Box<dyn std::error::Error + Send + Sync>>>,
+) -> Result<Bytes> {
+    let wasm = fetched.map_err(|cause| Error::Fetch(cause.into()))?;
+    if Digest::of(&wasm) != digest {
+        return Err(Error::Fetch(format!("the stored copy of {digest} is damaged: push the plugin again").into()));
+    }
+    Ok(wasm)
+}
