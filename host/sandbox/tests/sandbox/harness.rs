@@ -1,0 +1,110 @@
+//! Loads the guests and runs single tasks of them.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::path::Path;
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::Value;
+use taskbag_bag::{Digest, Effects, Failure, Journal, Limits, TaskRun};
+use taskbag_sandbox::{Config, Extras, Program, ProgramKey, Result, Sandbox};
+use tokio::sync::OnceCell;
+
+use crate::guests;
+
+pub const MIB: u64 = 1 << 20;
+pub const MAX_INSTANCES: u32 = 8;
+
+pub fn wasm(name: &str) -> Bytes {
+    std::fs::read(guests::path(name)).unwrap().into()
+}
+
+/// All tests share one cache on disk, so that each guest is compiled once.
+pub fn sandbox() -> Sandbox {
+    sandbox_caching_in(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("sandbox-cache"))
+}
+
+pub fn sandbox_caching_in(folder: &Path) -> Sandbox {
+    Sandbox::new(Config { cache_dir: Some(folder.into()), max_instances: MAX_INSTANCES }).unwrap()
+}
+
+pub async fn load(sandbox: &Sandbox, plugin: Bytes, with: &[(&str, Bytes)]) -> Result<Program> {
+    let key = ProgramKey {
+        plugin: Digest::of(&plugin),
+        with: with.iter().map(|(name, wasm)| (name.to_string(), Digest::of(wasm))).collect(),
+    };
+    let stored: BTreeMap<_, _> =
+        with.iter().map(|(_, wasm)| wasm).chain([&plugin]).map(|wasm| (Digest::of(wasm), wasm.clone())).collect();
+    sandbox.load(&key, |digest| std::future::ready(Ok::<_, Infallible>(stored[&digest].clone()))).await
+}
+
+/// The misfit in a sandbox of its own, so that a test sees no other test's tasks.
+pub async fn misfit() -> (Sandbox, Program) {
+    static COMPILED: OnceCell<()> = OnceCell::const_new();
+    let sandbox = sandbox();
+    COMPILED.get_or_init(async || drop(load(&sandbox, wasm("misfit"), &[]).await.unwrap())).await;
+    let program = load(&sandbox, wasm("misfit"), &[]).await.unwrap();
+    (sandbox, program)
+}
+
+/// One task, yet to be run.
+pub struct Trial {
+    options: Value,
+    pub limits: Limits,
+    pub hosts: Vec<String>,
+    pub extras: Extras,
+}
+
+impl Trial {
+    pub fn new(options: Value) -> Self {
+        let limits = Limits { timeout: Duration::from_secs(300), ..Limits::default() };
+        Self { options, limits, hosts: Vec::new(), extras: Extras::default() }
+    }
+
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    pub async fn run(self) -> Ended {
+        self.run_in(misfit().await.1).await
+    }
+
+    pub async fn run_in(self, program: Program) -> Ended {
+        let run = TaskRun::standalone(&self.options.to_string(), self.limits, self.hosts);
+        let (run, outcome) = program.run(run, &self.extras).await;
+        let (effects, journal) = run.into_parts();
+        Ended { outcome, effects, journal }
+    }
+}
+
+#[derive(Debug)]
+pub struct Ended {
+    pub outcome: Result<(), Failure>,
+    pub effects: Effects,
+    pub journal: Journal,
+}
+
+impl Ended {
+    #[track_caller]
+    pub fn result(&self) -> Value {
+        assert_eq!(self.outcome, Ok(()));
+        serde_json::from_slice(&self.effects.results.last().unwrap().as_inline().unwrap()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn permanent_failure(&self) -> &str {
+        match &self.outcome {
+            Err(Failure::Permanent(message)) => message,
+            other => panic!("expected a permanent failure, not {other:?}"),
+        }
+    }
+}
+
+#[track_caller]
+pub fn assert_says(message: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(message.contains(part), "{part:?} is missing from: {message}");
+    }
+}

@@ -1,0 +1,115 @@
+//! Inspecting, composing and caching components.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use bytes::Bytes;
+use serde_json::json;
+use taskbag_bag::Digest;
+use taskbag_sandbox::{Error, OptionKind, ProgramKey, check_fit};
+
+use crate::harness::{MIB, Trial, assert_says, load, sandbox, sandbox_caching_in, wasm};
+
+/// The component as if it had been built against another interface, whose name is as long.
+fn renamed(wasm: &[u8], old: &str, new: &str) -> Bytes {
+    let mut changed = wasm.to_vec();
+    for (place, _) in wasm.windows(old.len()).enumerate().filter(|(_, window)| *window == old.as_bytes()) {
+        changed[place..][..old.len()].copy_from_slice(new.as_bytes());
+    }
+    changed.into()
+}
+
+async fn refusal(wasm: impl Into<Bytes>) -> Error {
+    sandbox().inspect(wasm).await.unwrap_err()
+}
+
+#[tokio::test]
+async fn a_plugin_tells_its_options_and_imports() {
+    let inspection = sandbox().inspect(wasm("borrower")).await.unwrap();
+    let manifest = inspection.manifest.unwrap();
+    assert_eq!((manifest.name.as_str(), manifest.options[0].kind), ("borrower", OptionKind::Integer));
+    assert_eq!(manifest.imports["hoard"], "hoarder");
+    assert_eq!(inspection.imports, ["test:hoard/hoard@1.0.0"]);
+
+    let part = sandbox().inspect(wasm("hoarder")).await.unwrap();
+    assert_eq!((part.manifest, part.exports), (None, inspection.imports));
+}
+
+#[tokio::test]
+async fn what_is_no_whole_component_is_refused_with_the_cure() {
+    let cut_short = wasm("hoarder").slice(..5_000);
+    for (file, fault) in [(&b"\0asm\x01\0\0\0"[..], "core"), (b"", "not WebAssembly"), (&cut_short, "damaged")] {
+        assert_says(&refusal(file.to_vec()).await.to_string(), &[fault, "taskbag plugin build"]);
+    }
+}
+
+#[tokio::test]
+async fn an_unknown_import_is_refused_with_what_is_offered() {
+    for (new, wanted) in
+        [("taskbag:tusk/blobs", "taskbag:tusk/blobs@1.0.0"), ("taskbag:task/globs", "task/globs@1.0.0")]
+    {
+        let error = refusal(renamed(&wasm("borrower"), "taskbag:task/blobs", new)).await;
+        assert_says(&error.to_string(), &["unknown import", wanted, "offers taskbag:task@1.0.0"]);
+    }
+}
+
+#[tokio::test]
+async fn a_too_new_interface_is_left_to_a_newer_host() {
+    let newer = renamed(&wasm("misfit"), "taskbag:task/report@1.0.0", "taskbag:task/report@1.7.0");
+    for error in [refusal(newer.clone()).await, load(&sandbox(), newer, &[]).await.err().unwrap()] {
+        assert!(matches!(error, Error::NeedsNewerHost { .. }));
+        assert_says(&error.to_string(), &["needs taskbag:task/report@1.7.0", "offers taskbag:task@1.0.0", "upgrade"]);
+    }
+}
+
+#[test]
+fn components_that_do_not_fit_are_refused_without_compiling() {
+    let fit = |plugin, with: &[(&str, Bytes)]| {
+        check_fit(&wasm(plugin), &with.iter().map(|(name, wasm)| (name.to_string(), wasm.clone())).collect())
+    };
+    fit("borrower", &[("hoard", wasm("hoarder"))]).unwrap();
+    for (plugin, with, words) in [
+        ("borrower", vec![], "--with hoard=PLUGIN"),
+        ("borrower", vec![("horde", wasm("hoarder"))], "no import named `horde`"),
+        ("borrower", vec![("hoard", wasm("misfit"))], "imports test:hoard/hoard@1.0.0"),
+        ("borrower", vec![("hoard", renamed(&wasm("hoarder"), "hoard@1", "hoard@2"))], "exports test:hoard/hoard@2"),
+        ("borrower", vec![("hoard", renamed(&wasm("hoarder"), "take", "grab"))], "do not fit together"),
+        ("hoarder", vec![], "cannot run tasks"),
+    ] {
+        assert_says(&fit(plugin, &with).unwrap_err().to_string(), &[words]);
+    }
+}
+
+#[tokio::test]
+async fn linked_components_share_one_memory_limit() {
+    let program = load(&sandbox(), wasm("borrower"), &[("hoard", wasm("hoarder"))]).await.unwrap();
+    let each_takes = |mebibytes| {
+        let trial = Trial::new(json!({"mebibytes": mebibytes})).with(|trial| trial.limits.memory_bytes = 32 * MIB);
+        trial.run_in(program.clone())
+    };
+    assert_eq!(each_takes(10).await.result(), 20 * MIB);
+    assert_says(each_takes(20).await.permanent_failure(), &["ran out of memory"]);
+}
+
+#[tokio::test]
+async fn compiled_code_is_reused_until_it_is_damaged() {
+    let (folder, plugin, part) = (tempfile::tempdir().unwrap(), wasm("borrower"), wasm("hoarder"));
+    let key = ProgramKey { plugin: Digest::of(&plugin), with: [("hoard".into(), Digest::of(&part))].into() };
+    let load_cached = async || sandbox_caching_in(folder.path()).load(&key, async |_| Err("the store is away")).await;
+    load(&sandbox_caching_in(folder.path()), plugin, &[("hoard", part)]).await.unwrap();
+    let cached = load_cached().await.unwrap();
+    assert_eq!(Trial::new(json!({"mebibytes": 1})).run_in(cached).await.result(), 2 * MIB);
+
+    let entry = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+    let mut code = fs::read(&entry).unwrap();
+    code[10_000] ^= 1;
+    fs::write(entry, code).unwrap();
+    assert!(matches!(load_cached().await, Err(Error::Fetch(_))));
+}
+
+#[tokio::test]
+async fn bytes_that_differ_from_their_digest_are_not_compiled() {
+    let key = ProgramKey { plugin: Digest::of(b"what was pushed"), with: BTreeMap::new() };
+    let loaded = sandbox().load(&key, async |_| Ok::<_, String>(wasm("misfit"))).await;
+    assert_says(&loaded.err().unwrap().to_string(), &["damaged", "push the plugin again"]);
+}

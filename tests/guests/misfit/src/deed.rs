@@ -1,0 +1,161 @@
+//! The values of `--do`.
+
+use std::hash::{BuildHasher, RandomState};
+use std::hint::black_box;
+use std::io::{Write, read_to_string};
+use std::net::TcpStream;
+use std::time::Duration;
+use std::{env, fs, iter, mem, process, thread};
+
+use taskbag_sdk::prelude::*;
+use taskbag_sdk::{attach, http, secret};
+
+use crate::{Misfit, Step};
+
+const MIB: usize = 1 << 20;
+
+#[derive(Choice)]
+pub enum Deed {
+    /// Succeeds at once.
+    Nothing,
+    /// Computes for ever.
+    Loop,
+    /// Sleeps for `amount` milliseconds, or for a day.
+    Sleep,
+    /// Takes `amount` MiB, or memory without end.
+    Memory,
+    /// Calls itself without end, in frames that Wasmtime holds.
+    Recurse,
+    /// Calls itself without end, in frames that the guest's memory holds.
+    RecurseWide,
+    Panic,
+    Abort,
+    Exit,
+    /// Fails on every attempt, or on the first `amount`.
+    Transient,
+    Permanent,
+    /// Logs, warns and prints `amount` times, or without end.
+    FloodLogs,
+    /// Spawns `amount` children, or children without end.
+    FloodChildren,
+    /// Writes a blob of `amount` MiB, or one without end.
+    FloodOutput,
+    /// Opens writers without end, and leaves a MiB in each.
+    FloodWriters,
+    /// Opens timers without end.
+    FloodHandles,
+    /// Writes a blob of `amount` MiB and reads it back, and gives the blob's name.
+    Blob,
+    /// Reads the blob that `target` names in JSON, or one with a made-up name.
+    ForgedBlob,
+    /// Attaches a file under the name `target`.
+    Attach,
+    /// Reads the file `target`.
+    File,
+    /// Gives the environment and the arguments.
+    Env,
+    /// Connects a socket to `target`.
+    Socket,
+    /// Gets the URL `target`, and gives the status and the body.
+    Fetch,
+    /// Gives the length of the secret `target`.
+    Secret,
+    /// Logs, warns of, prints and panics with the secret `target`.
+    LeakSecret,
+    /// Gives numbers from both of WASI's sources.
+    Random,
+}
+
+impl Misfit {
+    pub fn act(&self, task: &Task<Step>) -> Result<()> {
+        let mut times = iter::repeat_n((), self.amount.map_or(usize::MAX, |amount| amount as usize));
+        match self.r#do {
+            Deed::Nothing => {}
+            Deed::Loop => loop {
+                black_box(());
+            },
+            Deed::Sleep => thread::sleep(Duration::from_millis(self.amount.unwrap_or(86_400_000).into())),
+            Deed::Memory => times.for_each(|()| mem::forget(black_box(vec![1_u8; MIB]))),
+            Deed::Recurse => return task.emit(recurse(black_box(u64::MAX))),
+            Deed::RecurseWide => return task.emit(recurse_wide(black_box(u64::MAX))),
+            Deed::Panic => {
+                eprintln!("about to give up");
+                panic!("the misfit gave up");
+            }
+            Deed::Abort => process::abort(),
+            Deed::Exit => process::exit(1),
+            Deed::Transient if self.amount.is_some_and(|failures| task.attempt() > failures) => {}
+            Deed::Transient => return Err(retryable(format!("attempt {} went wrong", task.attempt()))),
+            Deed::Permanent => bail!("this can never work"),
+            Deed::FloodLogs => times.for_each(|()| tell_everyone(&"chatter ".repeat(10))),
+            Deed::FloodChildren => times.try_for_each(|()| task.spawn(Step::Idle))?,
+            Deed::FloodOutput => drop(write_mebibytes(times)?.finish()),
+            Deed::FloodWriters => times.try_for_each(|()| write_mebibytes(iter::once(())).map(mem::forget))?,
+            Deed::FloodHandles => {
+                times.for_each(|()| mem::forget(wasip2::clocks::monotonic_clock::subscribe_duration(1)));
+            }
+            Deed::Blob => return task.emit(round_trip(self.amount.unwrap_or(1) as usize)?),
+            Deed::ForgedBlob => return task.emit(self.named_blob()?.read()?.len()),
+            Deed::Attach => attach(self.target()?, "text/plain", &Blob::new("attached"))?,
+            Deed::File => return task.emit(fs::read_to_string(self.target()?).context("cannot read the file")?),
+            Deed::Env => return task.emit(env::vars().map(|(name, _)| name).chain(env::args()).collect::<Vec<_>>()),
+            Deed::Socket => drop(TcpStream::connect(self.target()?).context("cannot connect")?),
+            Deed::Fetch => return task.emit(fetch(self.target()?)?),
+            Deed::Secret => return task.emit(secret(self.target()?)?.len()),
+            Deed::LeakSecret => {
+                let text = format!("the secret is {}", String::from_utf8(secret(self.target()?)?)?);
+                tell_everyone(&text);
+                panic!("{text}");
+            }
+            Deed::Random => return task.emit([task.rng().u64(..), RandomState::new().hash_one(0)]),
+        }
+        task.emit("done")
+    }
+
+    fn target(&self) -> Result<&str> {
+        self.target.as_deref().context("this deed needs --target")
+    }
+
+    fn named_blob(&self) -> Result<Blob> {
+        let made_up = json!(Bytes::from(b"../another-job/blob".to_vec())).to_string();
+        Ok(serde_json::from_str(self.target.as_ref().unwrap_or(&made_up))?)
+    }
+}
+
+fn recurse(depth: u64) -> u64 {
+    // Neither branch nor rotation lets the compiler make a loop of it.
+    if depth == 0 { 1 } else { recurse(depth - 1).rotate_left(1) ^ depth }
+}
+
+fn recurse_wide(depth: u64) -> u64 {
+    let mut frame = [depth; 1024];
+    black_box(&mut frame);
+    if depth == 0 { 1 } else { recurse_wide(depth - 1) ^ black_box(&frame)[0] }
+}
+
+fn fetch(url: &str) -> Result<Value> {
+    let response = http::get(url)?;
+    Ok(json!({ "status": response.status().as_u16(), "body": read_to_string(response.into_body())? }))
+}
+
+fn tell_everyone(text: &str) {
+    println!("{text}");
+    eprintln!("{text}");
+    log(text);
+    warn(text);
+}
+
+fn write_mebibytes(mut times: impl Iterator<Item = ()>) -> Result<Writer> {
+    let (mut writer, piece) = (Writer::new(), vec![7; MIB]);
+    times.try_for_each(|()| writer.write_all(&piece))?;
+    writer.flush()?;
+    Ok(writer)
+}
+
+fn round_trip(mebibytes: usize) -> Result<Blob> {
+    let bytes: Vec<_> = (0..mebibytes * MIB).map(|place| (place % 251) as u8).collect();
+    let (front, back) = bytes.split_at(bytes.len() / 3);
+    let blob = Blob::concat([Blob::new(front), Blob::new(back)])?;
+    ensure!(blob.read()? == bytes, "the blob came back changed");
+    Ok(blob)
+}

@@ -1,0 +1,17 @@
+//! Builds the guests in this folder. A test of any crate in `host/` includes this file with `#[path]`.
+
+#[path = "../../host/bundle/build/guest_cargo.rs"]
+mod guest_cargo;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+static BUILT: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/guests");
+    guest_cargo::build_components(&sources, Path::new(env!("CARGO_TARGET_TMPDIR")), &[]).expect("the guests build")
+});
+
+/// The component of the package `name`: `misfit`, `borrower` or `hoarder`.
+pub fn path(name: &str) -> &'static Path {
+    BUILT.iter().find(|path| path.file_stem().is_some_and(|stem| stem == name)).expect("a guest has that name")
+}
