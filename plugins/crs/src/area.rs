@@ -1,0 +1,75 @@
+//! Areas in square metres.
+
+use geographiclib_rs::{Geodesic, PolygonArea, Winding};
+use proj4rs::Proj;
+use taskbag_clipper::{Point, ShapeRef, signed_area};
+
+use crate::{Crs, Error, transform};
+
+/// Measures shapes in one system.
+///
+/// Longitude and latitude are measured on the ellipsoid, with geodesics for edges. So is Mercator, whose plane inflates
+/// areas many times over. Any other projection is measured in its plane, as land registers do.
+pub struct AreaMeter(Method);
+
+enum Method {
+    Planar { metres_per_unit: f64 },
+    Geodesic(Box<Geodesic>),
+    Unprojected(Box<(Proj, Proj, Geodesic)>),
+}
+
+impl AreaMeter {
+    /// Fails if the system is unknown.
+    pub fn new(crs: &Crs) -> Result<Self, Error> {
+        let proj = crs.compile()?;
+        let is_web_mercator = crs.definition()?.contains("+nadgrids=@null");
+        let (equator, pole) = proj.ellipse_parameters();
+        let ellipsoid = if is_web_mercator { Geodesic::wgs84() } else { Geodesic::new(equator, 1.0 - pole / equator) };
+        Ok(Self(if proj.is_latlong() {
+            Method::Geodesic(Box::new(ellipsoid))
+        } else if proj.projname() == "merc" {
+            let globe = Crs::parse(&format!("+proj=longlat +a={equator} +b={pole}")).compile()?;
+            Method::Unprojected(Box::new((proj, globe, ellipsoid)))
+        } else {
+            Method::Planar { metres_per_unit: proj.to_meter() }
+        }))
+    }
+
+    /// The area of the shells less the holes. It is NaN if a point lies outside the system's range.
+    pub fn square_metres(&self, shape: ShapeRef<'_>) -> f64 {
+        let ring = |ring| self.ring(ring);
+        shape.polygons().map(|polygon| ring(polygon.shell()) - polygon.holes().map(ring).sum::<f64>()).sum()
+    }
+
+    fn ring(&self, ring: &[Point]) -> f64 {
+        match &self.0 {
+            Method::Planar { metres_per_unit } => signed_area(ring).abs() * metres_per_unit.powi(2),
+            Method::Geodesic(ellipsoid) => geodesic_area(ellipsoid, ring),
+            Method::Unprojected(parts) => {
+                let (plane, globe, ellipsoid) = &**parts;
+                let mut ring = ring.to_vec();
+                transform::convert(plane, globe, &mut ring).map_or(f64::NAN, |()| geodesic_area(ellipsoid, &ring))
+            }
+        }
+    }
+}
+
+fn geodesic_area(ellipsoid: &Geodesic, ring: &[Point]) -> f64 {
+    let mut polygon = PolygonArea::new(ellipsoid, Winding::CounterClockwise);
+    for (from, to) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+        // A geodesic would take an edge across half the map or more the short way round, so that one follows the map.
+        let steps = if (to[0] - from[0]).abs() >= 180.0 { 3600 } else { 1 };
+        for step in 0..steps {
+            let along = |axis: usize| from[axis] + (to[axis] - from[axis]) * f64::from(step) / f64::from(steps);
+            polygon.add_point(along(1).clamp(-90.0, 90.0), along(0));
+        }
+    }
+    if ring.iter().any(|point| point[1].abs() > 90.001) {
+        return f64::NAN;
+    }
+    // The signed area is that of the smaller side. Only a ring that covers much of the map can mean the larger.
+    let (_, area, _) = polygon.compute(true);
+    let on_map = signed_area(ring);
+    let is_larger_side = on_map.abs() > 360.0 * 50.0 && (area == 0.0 || area.signum() != on_map.signum());
+    if is_larger_side { ellipsoid.area() - area.abs() } else { area.abs() }
+}

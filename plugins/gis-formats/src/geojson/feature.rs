@@ -1,0 +1,196 @@
+//! One feature, from its text. Numbers among its properties keep their spelling.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use crs::AxisOrder;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+use taskbag_clipper::Shape;
+
+use crate::error::{Fault, REPAIR, excerpt};
+use crate::number::parse_prefix;
+use crate::sink::{Sink, check_vertices};
+use crate::{FieldKind, Skip};
+
+/// A feature or a geometry.
+#[derive(Deserialize)]
+#[serde(expecting = "a GeoJSON object")]
+struct Object<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Cow<'a, str>,
+    id: Option<&'a RawValue>,
+    properties: Option<Properties<'a>>,
+    geometry: Option<Box<Object<'a>>>,
+    geometries: Option<Vec<Object<'a>>>,
+    coordinates: Option<&'a RawValue>,
+}
+
+/// Members in the file's order.
+struct Properties<'a>(Vec<(Text<'a>, &'a RawValue)>);
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Properties<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct InOrder;
+
+        impl<'de> Visitor<'de> for InOrder {
+            type Value = Properties<'de>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("an object of properties")
+            }
+
+            fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Properties)
+            }
+        }
+
+        deserializer.deserialize_map(InOrder)
+    }
+}
+
+/// Parses a value that lies at `offset` in its file.
+pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8], offset: u64) -> Result<T, Fault> {
+    let text = str::from_utf8(text).map_err(|error| {
+        Fault::at(offset + error.valid_up_to() as u64, "this text is not UTF-8; save the file as UTF-8")
+    })?;
+    serde_json::from_str(text).map_err(|error| {
+        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let message = error.to_string();
+        let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
+        let problem: String = problem.chars().take(200).collect();
+        Fault::at(offset + (line_start + error.column().saturating_sub(1)) as u64, format!("{problem}; {REPAIR}"))
+    })
+}
+
+pub fn read_feature(text: &[u8], offset: u64, sink: &mut Sink<'_>) -> Result<(), Fault> {
+    let object: Object<'_> = parse(text, offset)?;
+    if let Some(id) = object.id {
+        sink.feature.id.push_str(&scalar(id)?.0);
+    }
+    let geometry = if object.kind.eq_ignore_ascii_case("Feature") { object.geometry.as_deref() } else { Some(&object) };
+    let mut skip = Skip::NoGeometry;
+    geometry.into_iter().try_for_each(|geometry| add_polygons(geometry, &mut sink.feature.shape, &mut skip))?;
+    if sink.feature.shape.is_empty() {
+        sink.feature.skipped = Some(skip);
+        return Ok(());
+    }
+    sink.place(0, "", |_| AxisOrder::EastNorth)?;
+    for (Text(name), value) in object.properties.iter().flat_map(|properties| &properties.0) {
+        match scalar(value)? {
+            (_, None) => sink.declare(name, None).map(drop)?,
+            (text, kind) => sink.push_value(name, &text, kind)?,
+        }
+    }
+    Ok(())
+}
+
+/// A value's text, and its type unless it is null.
+fn scalar(value: &RawValue) -> Result<(Cow<'_, str>, Option<FieldKind>), Fault> {
+    let text = value.get();
+    Ok(match text.as_bytes().first() {
+        Some(b'"') => {
+            let Text(text) = serde_json::from_str(text)
+                .map_err(|_| Fault::new(format!("the string {} holds half a character; {REPAIR}", excerpt(text))))?;
+            (text, Some(FieldKind::Text))
+        }
+        Some(b'{' | b'[') => (compact(text).into(), Some(FieldKind::Json)),
+        Some(b'n') => (text.into(), None),
+        _ => (text.into(), Some(FieldKind::infer(text))),
+    })
+}
+
+/// JSON without the white space between its tokens.
+fn compact(json: &str) -> String {
+    let (mut in_string, mut escaped) = (false, false);
+    let keep = |character: &char| {
+        in_string ^= *character == '"' && !escaped;
+        escaped = *character == '\\' && !escaped;
+        in_string || !character.is_ascii_whitespace()
+    };
+    json.chars().filter(keep).collect()
+}
+
+fn add_polygons(geometry: &Object<'_>, shape: &mut Shape, skip: &mut Skip) -> Result<(), Fault> {
+    let depth = match &*geometry.kind.to_ascii_lowercase() {
+        "polygon" => POLYGON,
+        "multipolygon" => POLYGON + 1,
+        "geometrycollection" => {
+            return geometry.geometries.iter().flatten().try_for_each(|each| add_polygons(each, shape, skip));
+        }
+        "point" | "multipoint" | "linestring" | "multilinestring" => {
+            *skip = Skip::NotPolygon;
+            return Ok(());
+        }
+        _ => return Err(Fault::new(format!("the type {} is not expected here; {REPAIR}", excerpt(&geometry.kind)))),
+    };
+    let missing = || Fault::new(format!("this feature's {} has no \"coordinates\"; {REPAIR}", geometry.kind));
+    let mut reader =
+        Coordinates { rest: geometry.coordinates.ok_or_else(missing)?.get().as_bytes(), shape, vertices: 0 };
+    reader.vertices = reader.shape.view().points().len();
+    let read = reader.array(depth);
+    check_vertices(reader.vertices)?;
+    read.ok_or_else(|| {
+        let (kind, place) = (&geometry.kind, excerpt(&String::from_utf8_lossy(reader.rest)));
+        Fault::new(format!("this feature's coordinates are not those of a {kind}, at {place}; {REPAIR}"))
+    })
+}
+
+/// How many arrays deep the positions lie in a ring, and in a polygon.
+const RING: usize = 1;
+const POLYGON: usize = 2;
+
+/// Reads arrays of positions, which are known to be well-formed JSON.
+struct Coordinates<'a> {
+    rest: &'a [u8],
+    shape: &'a mut Shape,
+    vertices: usize,
+}
+
+impl Coordinates<'_> {
+    fn array(&mut self, depth: usize) -> Option<()> {
+        self.accept(b'[')?;
+        if depth == 0 {
+            return self.position();
+        }
+        while self.accept(b']').is_none() {
+            self.array(depth - 1)?;
+            self.accept(b',');
+        }
+        match depth {
+            RING => self.shape.end_ring(),
+            POLYGON => self.shape.end_polygon(),
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn position(&mut self) -> Option<()> {
+        let x = self.number()?;
+        self.accept(b',')?;
+        let y = self.number()?;
+        while self.accept(b',').is_some() {
+            self.number()?;
+        }
+        self.vertices += 1;
+        check_vertices(self.vertices).ok()?;
+        self.shape.push_point([x, y]);
+        self.accept(b']')
+    }
+
+    fn number(&mut self) -> Option<f64> {
+        self.rest = self.rest.trim_ascii_start();
+        let (number, length) = parse_prefix(self.rest)?;
+        self.rest = &self.rest[length..];
+        Some(number)
+    }
+
+    fn accept(&mut self, byte: u8) -> Option<()> {
+        self.rest = self.rest.trim_ascii_start().strip_prefix(&[byte])?;
+        Some(())
+    }
+}

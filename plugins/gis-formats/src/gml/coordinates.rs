@@ -1,0 +1,136 @@
+//! The four ways to write positions: `posList`, `pos`, `coordinates` and `coord`. Heights are dropped.
+
+use taskbag_clipper::Point;
+
+use super::tree::Element;
+use crate::error::{Fault, REPAIR, excerpt};
+use crate::number::parse_prefix;
+use crate::sink::check_vertices;
+
+/// Appends the positions of a `posList`. `numbers` is working space.
+pub fn read_list(
+    element: Element<'_>,
+    dimension: Option<usize>,
+    numbers: &mut Vec<f64>,
+    points: &mut Vec<Point>,
+) -> Result<(), Fault> {
+    read_numbers(element.text(), numbers)?;
+    let dimension = match dimension {
+        Some(dimension) => dimension,
+        None => undeclared_dimension(element, numbers)?,
+    };
+    if !numbers.len().is_multiple_of(dimension) {
+        let count = numbers.len();
+        return Err(Fault::new(format!(
+            "{count} numbers do not make positions of {dimension} each; correct them, or the srsDimension"
+        )));
+    }
+    points.extend(numbers.chunks_exact(dimension).map(|position| [position[0], position[1]]));
+    Ok(())
+}
+
+/// Two, unless the count of positions says three, or the list is a ring only when read in threes.
+fn undeclared_dimension(element: Element<'_>, numbers: &[f64]) -> Result<usize, Fault> {
+    let closes = |size: usize| {
+        numbers.len() >= 4 * size && numbers.len().is_multiple_of(size) && numbers.ends_with(&numbers[..size])
+    };
+    let count = element.attribute("count")?.and_then(|count| count.trim().parse::<usize>().ok());
+    let in_threes = count.map_or(closes(3) && !closes(2), |count| count.checked_mul(3) == Some(numbers.len()));
+    Ok(if in_threes { 3 } else { 2 })
+}
+
+/// The position in a `pos`.
+pub fn read_position(element: Element<'_>, numbers: &mut Vec<f64>) -> Result<Point, Fault> {
+    read_numbers(element.text(), numbers)?;
+    match numbers[..] {
+        [x, y] | [x, y, _] | [x, y, _, _] => Ok([x, y]),
+        _ => Err(Fault::new(format!("the position {} needs two or three numbers; {REPAIR}", excerpt(element.text())))),
+    }
+}
+
+/// The number in the child `name`, such as the `X` of a `coord`.
+pub fn read_child_number(element: Element<'_>, name: &str) -> Result<f64, Fault> {
+    let missing = || Fault::new(format!("this {} has no {name}; {REPAIR}", element.name()));
+    let text = element.child(name).ok_or_else(missing)?.text().trim_ascii().as_bytes();
+    parse_prefix(text)
+        .filter(|(_, length)| *length == text.len())
+        .map(|(number, _)| number)
+        .ok_or_else(|| no_number(text))
+}
+
+/// Appends the positions of a `coordinates`.
+pub fn read_tuples(element: Element<'_>, points: &mut Vec<Point>) -> Result<(), Fault> {
+    let separator = |name, default| {
+        Ok::<_, Fault>(element.attribute(name)?.and_then(|value| value.chars().next()).unwrap_or(default))
+    };
+    let (decimal, within, between) = (separator("decimal", '.')?, separator("cs", ',')?, separator("ts", ' ')?);
+    if (decimal, within, between) == ('.', ',', ' ') {
+        return read_plain_tuples(element.text(), points);
+    }
+    if decimal == within || decimal == between || within == between {
+        return Err(Fault::new(format!("the separators decimal, cs and ts must differ; {REPAIR}")));
+    }
+    let splits = |separator: char| move |each: char| each == separator || (separator == ' ' && each.is_whitespace());
+    for tuple in element.text().split(splits(between)) {
+        let numbers: Vec<_> = tuple.split(splits(within)).map(str::trim).filter(|number| !number.is_empty()).collect();
+        read_plain_tuples(
+            &numbers.iter().map(|number| number.replace(decimal, ".")).collect::<Vec<_>>().join(","),
+            points,
+        )?;
+    }
+    Ok(())
+}
+
+fn read_plain_tuples(text: &str, points: &mut Vec<Point>) -> Result<(), Fault> {
+    let mut rest = text.as_bytes().trim_ascii_start();
+    while !rest.is_empty() {
+        let (tuple, mut point, mut count) = (rest, [0.0; 2], 0);
+        loop {
+            let (number, after) = split_number(rest, |next| next == b',' || next.is_ascii_whitespace())?;
+            if let Some(coordinate) = point.get_mut(count) {
+                *coordinate = number;
+            }
+            count += 1;
+            rest = after.trim_ascii_start();
+            let Some(after_comma) = rest.strip_prefix(b",") else { break };
+            rest = after_comma.trim_ascii_start();
+        }
+        if !(2..=3).contains(&count) {
+            let tuple = excerpt(String::from_utf8_lossy(&tuple[..tuple.len() - rest.len()]).trim());
+            return Err(Fault::new(format!(
+                "the position {tuple} needs two or three numbers; correct it, or declare the separators decimal, cs and ts"
+            )));
+        }
+        points.push(point);
+        check_vertices(points.len())?;
+    }
+    Ok(())
+}
+
+fn read_numbers(text: &str, numbers: &mut Vec<f64>) -> Result<(), Fault> {
+    numbers.clear();
+    let mut rest = text.as_bytes().trim_ascii_start();
+    while !rest.is_empty() {
+        let (number, after) = split_number(rest, |next| next.is_ascii_whitespace())?;
+        numbers.push(number);
+        check_vertices(numbers.len() / 3)?;
+        rest = after.get(1..).unwrap_or_default().trim_ascii_start();
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn split_number(text: &[u8], may_follow: impl Fn(u8) -> bool) -> Result<(f64, &[u8]), Fault> {
+    match parse_prefix(text) {
+        Some((number, length)) if text.get(length).is_none_or(|&next| may_follow(next)) => {
+            Ok((number, &text[length..]))
+        }
+        _ => Err(no_number(text)),
+    }
+}
+
+#[cold]
+fn no_number(text: &[u8]) -> Fault {
+    let word = excerpt(&String::from_utf8_lossy(text.split(u8::is_ascii_whitespace).next().unwrap_or_default()));
+    Fault::new(format!("the coordinate {word} is not a finite number; write it like -12.5, with a decimal point"))
+}
