@@ -60,8 +60,8 @@ const MOST_VALUES_HELD: usize = 250_000;
 
 /// Collects the pairs that one map task makes. Its memory is bounded, however many there are.
 #[must_use = "call `emit` on it"]
-pub struct Mapper<K, V> {
-    combine: Option<fn(&mut V, V)>,
+pub struct Mapper<K, V, C = fn(&mut V, V)> {
+    combine: Option<C>,
     groups: BTreeMap<K, Vec<V>>,
     values_held: usize,
     runs: Vec<Run>,
@@ -79,16 +79,18 @@ impl<K: Ord + Serialize, V: Serialize> Mapper<K, V> {
     pub fn new() -> Self {
         Self { combine: None, groups: BTreeMap::new(), values_held: 0, runs: Vec::new() }
     }
+}
 
+impl<K: Ord + Serialize, V: Serialize, C: FnMut(&mut V, V)> Mapper<K, V, C> {
     /// A mapper that merges each value into the one that it holds for the same key, so that less is shuffled.
-    pub fn combining(combine: fn(&mut V, V)) -> Self {
-        Self { combine: Some(combine), ..Self::new() }
+    pub fn combining(combine: C) -> Self {
+        Self { combine: Some(combine), groups: BTreeMap::new(), values_held: 0, runs: Vec::new() }
     }
 
     /// Adds a pair. Keys that are equal must serialize alike.
     pub fn add(&mut self, key: K, value: V) -> Result<()> {
         let values = self.groups.entry(key).or_insert_with(|| Vec::with_capacity(1));
-        if let Some((combine, held)) = self.combine.zip(values.first_mut()) {
+        if let Some((combine, held)) = self.combine.as_mut().zip(values.first_mut()) {
             combine(held, value);
             return Ok(());
         }

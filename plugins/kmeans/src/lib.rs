@@ -1,0 +1,131 @@
+//! Clusters the vectors of a CSV file. The text is parsed once, in parallel, into binary chunks that each round reads.
+
+mod batch;
+mod points;
+mod vectors;
+
+use csv_rows::Rows;
+use taskbag_sdk::prelude::*;
+
+use crate::batch::{Round, Sums};
+use crate::points::Points;
+use crate::vectors::Columns;
+
+/// The first centres are picked from about this many points, or four for each cluster if that is more.
+const SAMPLE_POINTS: usize = 10_000;
+
+/// Clusters vectors by k-means.
+#[derive(Options)]
+pub struct Kmeans {
+    /// A CSV file with a vector in each row.
+    points: Input,
+    /// Where to write the centres, as a CSV file with the same columns.
+    out: Output,
+    /// How many clusters to find. It is 8, or the number of rows in --start.
+    #[option(minimum = 1, maximum = 100_000)]
+    clusters: Option<usize>,
+    /// A CSV file of the first centres. Without it they are picked by k-means++, which follows --seed.
+    start: Option<Input>,
+    /// The most times to move the centres.
+    #[option(default = 100)]
+    iterations: u32,
+    /// A column to use, by its name in the header. Without it all are used.
+    column: Vec<String>,
+    /// The first row is a header, even if it holds numbers.
+    header: bool,
+    /// Numbers are written as in 3,14.
+    decimal_comma: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Step {
+    Parse { rows: Rows, positions: Vec<usize>, parts: usize },
+    Begin(Columns),
+    Assign { chunk: Blob, centres: Blob, dimensions: usize },
+    Move(Round),
+}
+
+/// What a `Parse` step gives.
+#[derive(Serialize, Deserialize)]
+struct Parsed {
+    chunk: Blob,
+    points: u64,
+    sample: Points,
+}
+
+/// The whole input, parsed.
+#[derive(Serialize, Deserialize)]
+pub struct Data {
+    header: Option<Vec<String>>,
+    chunks: Vec<Blob>,
+    points: u64,
+}
+
+impl Plugin for Kmeans {
+    type Step = Step;
+
+    fn start(&self, task: &Task<Step>) -> Result<()> {
+        let (phase, (columns, parts)) = (task.phase("read"), self.open(&self.points)?);
+        for rows in &parts {
+            phase.spawn(Step::Parse {
+                rows: rows.clone(),
+                positions: columns.positions.clone(),
+                parts: parts.len(),
+            })?;
+        }
+        phase.join(Step::Begin(columns))
+    }
+
+    fn step(&self, step: Step, task: &Task<Step>) -> Result<()> {
+        match step {
+            Step::Parse { rows, positions, parts } => {
+                let points = self.parse(&[rows], &positions)?;
+                let sample = points.sample(SAMPLE_POINTS.max(4 * self.clusters()).div_ceil(parts), &mut task.rng());
+                task.emit(Parsed { chunk: points.store(), points: points.count() as u64, sample })
+            }
+            Step::Begin(columns) => self.begin(columns, task),
+            Step::Assign { chunk, centres, dimensions } => {
+                task.emit(Sums::assign(&Points::load(&chunk, dimensions)?, &Points::load(&centres, dimensions)?))
+            }
+            Step::Move(round) => round.finish(self, task),
+        }
+    }
+}
+
+impl Kmeans {
+    fn clusters(&self) -> usize {
+        self.clusters.unwrap_or(8)
+    }
+
+    fn begin(&self, columns: Columns, task: &Task<Step>) -> Result<()> {
+        let mut sample = Points::new(columns.positions.len());
+        let mut data = Data { header: columns.header, chunks: Vec::new(), points: 0 };
+        for parsed in task.results::<Parsed>() {
+            let parsed = parsed?;
+            parsed.sample.iter().for_each(|point| sample.push(point));
+            data.chunks.push(parsed.chunk);
+            data.points += parsed.points;
+        }
+        let given = self.start.as_ref().map(|start| self.read_start(start, &data, sample.dimensions())).transpose()?;
+        let (name, points, clusters) = (self.points.name(), data.points, given.as_ref().map(Points::count));
+        let clusters = clusters.unwrap_or(self.clusters());
+        ensure!(points >= clusters as u64, "{name} has {points} points, too few for {clusters} clusters");
+        Round::first(data, given.unwrap_or_else(|| sample.spread_out(clusters, &mut task.rng()))).start(task)
+    }
+
+    fn read_start(&self, start: &Input, data: &Data, dimensions: usize) -> Result<Points> {
+        let (name, (columns, parts)) = (start.name(), self.open(start)?);
+        let is_named_alike = columns.header.as_ref().zip(data.header.as_ref()).is_none_or(|(ours, theirs)| {
+            ours.iter().zip(theirs).all(|(ours, theirs)| ours.to_lowercase() == theirs.to_lowercase())
+        });
+        let fits = is_named_alike && columns.positions.len() == dimensions;
+        ensure!(fits, "{name} must have the same columns as {}, in the same order", self.points.name());
+        let centres = self.parse(&parts, &columns.positions)?;
+        let count = centres.count();
+        ensure!(count > 0, "{name} has no centres");
+        ensure!(self.clusters.is_none_or(|asked| asked == count), "{name} has {count} centres: leave `--clusters` out");
+        Ok(centres)
+    }
+}
+
+export!(Kmeans);
