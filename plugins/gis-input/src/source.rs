@@ -1,0 +1,147 @@
+//! Opens an input, unpacks it if need be, and checks that its spans were read from the right places.
+
+use std::io::{self, Read};
+
+use crs::{AxisOrder, Crs};
+use gis_formats::{Contents, Feature, Files, Layer, ReadOptions, Reading, Span, Verdict};
+use taskbag_sdk::prelude::*;
+
+/// A file is cut into about this many spans, as long as their size stays within the two limits below.
+const SPANS: u64 = 16;
+const LEAST_SPAN_BYTES: u64 = 1 << 20;
+/// A task holds the features of its span. Larger spans would mean fewer reads for the tasks that come later.
+const MOST_SPAN_BYTES: u64 = 24 << 20;
+
+/// The order of a file's coordinates, as an option.
+#[derive(Choice, Clone, Copy)]
+pub enum Axes {
+    /// Easting or longitude first.
+    EastNorth,
+    /// Northing or latitude first.
+    NorthEast,
+}
+
+impl From<Axes> for AxisOrder {
+    fn from(axes: Axes) -> Self {
+        match axes {
+            Axes::EastNorth => Self::EastNorth,
+            Axes::NorthEast => Self::NorthEast,
+        }
+    }
+}
+
+/// An opened input. It is small, and travels in steps.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Source {
+    files: InputFiles,
+    layer: Layer,
+}
+
+/// What a task made of one span.
+#[derive(Serialize, Deserialize)]
+pub struct SpanRead<T> {
+    /// What the file's reader saw.
+    pub reading: Reading,
+    /// What the plugin kept.
+    pub kept: T,
+}
+
+impl Source {
+    /// Reads the start of `input`, after unpacking it into blobs if it is compressed or not in UTF-8.
+    pub fn open(input: &Input, options: ReadOptions) -> Result<Self> {
+        let mut files = InputFiles { input: input.clone(), unpacked: Vec::new() };
+        let mut unpacked = Vec::new();
+        gis_formats::unpack(&files, &mut |extension: Option<&str>, content: &mut dyn Read| {
+            let mut writer = Writer::new();
+            io::copy(content, &mut writer)?;
+            unpacked.push((extension.map(str::to_owned), writer.finish()));
+            Ok(())
+        })?;
+        files.unpacked = unpacked;
+        Ok(Self { layer: Layer::open(&files, options)?, files })
+    }
+
+    /// The file's name, for messages.
+    pub fn name(&self) -> &str {
+        self.files.name()
+    }
+
+    /// What the start of the file says.
+    pub fn layer(&self) -> &Layer {
+        &self.layer
+    }
+
+    /// The system that features are given in.
+    pub fn crs(&self) -> Option<&Crs> {
+        self.layer.crs()
+    }
+
+    /// Cuts the file into spans, and gives the bytes in each. The cuts depend on the file alone.
+    pub fn spans(&self) -> Result<(Vec<Span>, u64)> {
+        let size = self.files.main()?.size();
+        let spans = self.layer.spans((size / SPANS).clamp(LEAST_SPAN_BYTES, MOST_SPAN_BYTES));
+        let bytes_each = size / spans.len() as u64;
+        Ok((spans, bytes_each))
+    }
+
+    /// Shows `visit` each feature of `span`.
+    pub fn read(&self, span: &Span, visit: impl FnMut(&mut Feature) -> Result<()>) -> Result<Reading> {
+        self.layer.read(&self.files, span, visit)
+    }
+
+    /// Takes what was made of every span, in order, and has `reread` redo any that guessed its start wrong.
+    pub fn settle<T>(
+        &self,
+        reads: impl Iterator<Item = Result<SpanRead<T>>>,
+        reread: impl Fn(&Span) -> Result<SpanRead<T>>,
+    ) -> Result<(Contents, Vec<T>)> {
+        let pairs = reads.map(|read| read.map(|read| (read.reading, read.kept)));
+        let (mut readings, mut kept): (Vec<_>, Vec<_>) = pairs.collect::<Result<_>>()?;
+        loop {
+            match self.layer.settle(&self.files, &readings)? {
+                Verdict::Complete(contents) => {
+                    contents.warnings.iter().for_each(warn);
+                    return Ok((contents, kept));
+                }
+                Verdict::Reread { index, span } => {
+                    SpanRead { reading: readings[index], kept: kept[index] } = reread(&span)?;
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct InputFiles {
+    input: Input,
+    /// Blobs that stand in for the main file, which has no extension here, and for its companions.
+    unpacked: Vec<(Option<String>, Blob)>,
+}
+
+impl InputFiles {
+    fn stand_in(&self, extension: Option<&str>) -> Option<&Blob> {
+        self.unpacked.iter().find(|(found, _)| found.as_deref() == extension).map(|(_, blob)| blob)
+    }
+
+    fn main(&self) -> Result<taskbag_sdk::Reader> {
+        self.stand_in(None).map_or_else(|| self.input.open(), Blob::open)
+    }
+}
+
+impl Files for InputFiles {
+    fn name(&self) -> &str {
+        self.input.name()
+    }
+
+    fn open(&self) -> io::Result<Box<dyn gis_formats::Source + '_>> {
+        Ok(Box::new(self.main().map_err(io::Error::other)?))
+    }
+
+    fn companion(&self, extension: &str) -> io::Result<Option<Box<dyn gis_formats::Source + '_>>> {
+        let reader = match self.stand_in(Some(extension)) {
+            Some(blob) => Some(blob.open().map_err(io::Error::other)?),
+            None => self.input.companion(extension),
+        };
+        Ok(reader.map(|reader| Box::new(reader) as _))
+    }
+}

@@ -1,0 +1,36 @@
+use inspect::Inspect;
+use taskbag_sdk::json;
+use taskbag_sdk::testing::Job;
+
+fn feature(kind: &str, id: &str, geometry: &str) -> String {
+    format!("<t:member><t:{kind} gml:id='{id}'><t:floors>2</t:floors><t:at>{geometry}</t:at></t:{kind}></t:member>")
+}
+
+fn polygon(numbers: &str) -> String {
+    let ring = format!("<gml:LinearRing><gml:posList>{numbers}</gml:posList></gml:LinearRing>");
+    format!("<gml:Polygon srsName='EPSG:25832'><gml:exterior>{ring}</gml:exterior></gml:Polygon>")
+}
+
+#[test]
+fn a_file_of_several_spans_is_summed_up() {
+    let sound = feature("house", "h", &polygon("0 0 4 0 4 4 0 0")).repeat(10_000);
+    let crossed = feature("shed", "s", &polygon("0 0 8 8 8 0 0 8 0 0"));
+    let well = feature("well", "w", "<gml:Point><gml:pos>99 99</gml:pos></gml:Point>");
+    let file = format!("<Town xmlns:t='urn:t' xmlns:gml='http://www.opengis.net/gml'>{sound}{crossed}{well}</Town>");
+    let outcome = Job::<Inspect>::new().input("file", "town.gml", file).run().unwrap();
+    let report = &outcome.result;
+    assert!(outcome.phases["read"] > 1);
+    assert_eq!([&report["crs"], &report["extent"]], [&json!("EPSG:25832"), &json!([0.0, 0.0, 8.0, 8.0])]);
+    assert_eq!(report["fields"], json!([{"name": "floors", "type": "integer"}]));
+    assert_eq!(report["types"]["house"], json!({"features": 10_000, "polygons": 10_000}));
+    assert_eq!(report["types"]["well"], json!({"features": 1, "polygons": 0}));
+    let invalid = json!({"number": 10_001, "id": "s", "reason": "self-intersection at (4, 4)"});
+    assert_eq!(report["invalid"]["first"], json!([invalid]));
+    assert_eq!(report["skipped"]["count"], 1);
+}
+
+#[test]
+fn a_file_of_another_kind_is_refused_by_name() {
+    let error = Job::<Inspect>::new().input("file", "notes.txt", "buy milk").run().unwrap_err();
+    assert!(error.to_string().contains("notes.txt"), "{error}");
+}

@@ -1,0 +1,156 @@
+//! Features in binary, as read tasks store them and clip tasks fetch them.
+//!
+//! A chunk is a run of records, sorted along a Hilbert curve so that neighbours on the ground are neighbours in the
+//! blob. Its index gives the planner each record's box, size and place.
+
+use std::io::Write;
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_read_unaligned};
+use taskbag_clipper::{Bounds, Point, Shape, ShapeRef};
+use taskbag_sdk::prelude::*;
+
+use crate::curve;
+
+/// A stored chunk.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Chunk {
+    pub records: Blob,
+    /// An [`Entry`] for each record, in the same order.
+    pub index: Blob,
+}
+
+/// What the planner knows of a feature.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Entry {
+    pub key: curve::Key,
+    /// Least x and y, then greatest, rounded outwards.
+    pub corners: [f32; 4],
+    /// How many features come before this one: in its span when stored, and in its file once the planner has it.
+    pub row: u32,
+    pub vertices: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Entry {
+    pub fn bounds(&self) -> Bounds {
+        let [left, bottom, right, top] = self.corners.map(f64::from);
+        Bounds { min: [left, bottom], max: [right, top] }
+    }
+}
+
+/// Starts a record, and counts what follows it: ring ends, polygon ends, points and bytes of attributes.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    row: u32,
+    rings: u32,
+    polygons: u32,
+    points: u32,
+    attributes: u32,
+}
+
+/// Collects features in the order of their file.
+#[derive(Default)]
+pub struct ChunkBuilder {
+    records: Vec<u8>,
+    entries: Vec<Entry>,
+}
+
+impl ChunkBuilder {
+    pub fn push(&mut self, row: u32, shape: ShapeRef<'_>, bounds: Bounds, attributes: &[u8]) {
+        let header = Header {
+            row,
+            rings: shape.ring_ends().len() as u32,
+            polygons: shape.polygon_ends().len() as u32,
+            points: shape.points().len() as u32,
+            attributes: attributes.len() as u32,
+        };
+        let start = self.records.len() as u32;
+        let ends = [cast_slice(shape.ring_ends()), cast_slice(shape.polygon_ends())];
+        for part in [bytes_of(&header), ends[0], ends[1], cast_slice(shape.points()), attributes] {
+            self.records.extend_from_slice(part);
+        }
+        self.entries.push(Entry {
+            key: curve::key(bounds.center()),
+            corners: round_outwards(bounds),
+            row,
+            vertices: header.points,
+            start,
+            end: self.records.len() as u32,
+        });
+    }
+
+    pub fn finish(mut self) -> Result<Chunk> {
+        self.entries.sort_unstable_by_key(|entry| (entry.key, entry.row));
+        let mut records = Writer::new();
+        for entry in &mut self.entries {
+            let record = &self.records[entry.start as usize..entry.end as usize];
+            entry.start = records.written() as u32;
+            records.write_all(record)?;
+            entry.end = records.written() as u32;
+        }
+        Ok(Chunk { records: records.finish(), index: Blob::new(cast_slice(&self.entries)) })
+    }
+}
+
+fn round_outwards(Bounds { min, max }: Bounds) -> [f32; 4] {
+    let (down, up) = (|value: f64| (value as f32).next_down(), |value: f64| (value as f32).next_up());
+    [down(min[0]), down(min[1]), up(max[0]), up(max[1])].map(|value| value.clamp(f32::MIN, f32::MAX))
+}
+
+impl Chunk {
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        Ok(bytemuck::pod_collect_to_vec(&self.index.read()?))
+    }
+}
+
+/// Takes a record from the front of `bytes`. Puts its geometry in `shape`, and gives its row and attributes.
+pub fn take_record<'a>(bytes: &mut &'a [u8], shape: &mut Shape) -> Result<(u32, &'a [u8])> {
+    let mut take = |count: u32, size: usize| bytes.split_off(..count as usize * size).context("a record is cut short");
+    let header: Header = pod_read_unaligned(take(1, size_of::<Header>())?);
+    let mut ring_ends = ends(take(header.rings, size_of::<u32>())?);
+    let polygon_ends = ends(take(header.polygons, size_of::<u32>())?);
+    let (points, _) = take(header.points, size_of::<Point>())?.as_chunks::<{ size_of::<Point>() }>();
+
+    shape.clear();
+    let (mut rings_done, mut points_done) = (0, 0);
+    for polygon_end in polygon_ends {
+        for ring_end in ring_ends.by_ref().take(polygon_end - rings_done) {
+            shape.push_ring(points[points_done..ring_end].iter().map(|&point| bytemuck::cast(point)));
+            points_done = ring_end;
+        }
+        shape.end_polygon();
+        rings_done = polygon_end;
+    }
+    Ok((header.row, take(header.attributes, 1)?))
+}
+
+fn ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    bytes.as_chunks().0.iter().map(|&end| u32::from_le_bytes(end) as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn records_come_back_whole_and_inside_their_boxes() {
+        let triangle = |x: f64| [[x, 0.1], [x + 0.7, 0.1], [x, 0.9]];
+        let shapes = [9e6, -3.3, 0.1].map(|x| Shape::from_polygons([vec![triangle(x); 2], vec![triangle(x + 1.0)]]));
+        let mut builder = ChunkBuilder::default();
+        for (row, shape) in shapes.iter().enumerate() {
+            builder.push(row as u32, shape.view(), shape.bounds(), &vec![7; row]);
+        }
+        let chunk = builder.finish().unwrap();
+        let (records, entries) = (chunk.records.read().unwrap(), chunk.entries().unwrap());
+        assert!(entries.len() == 3 && entries.is_sorted_by_key(|entry| entry.key));
+        for entry in entries {
+            let (mut bytes, mut shape) = (&records[entry.start as usize..entry.end as usize], Shape::new());
+            let (row, attributes) = take_record(&mut bytes, &mut shape).unwrap();
+            assert_eq!((&shape, attributes, bytes), (&shapes[row as usize], &vec![7; row as usize][..], &[][..]));
+            assert!(entry.bounds().contains(shape.bounds()));
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The features that one task has fetched.
+
+use std::ops::Range;
+
+use geometry::BoxTree;
+use taskbag_clipper::{Shape, Shapes};
+use taskbag_sdk::prelude::*;
+
+use crate::output::{Layout, Parent};
+use crate::plan::Selection;
+use crate::side::Side;
+use crate::{attributes, chunk};
+
+/// Fetching this much between two runs costs less than another request to the store.
+const MOST_GAP_BYTES: u32 = 64 << 10;
+
+/// Subjects and their candidates. One index names a feature and its shape.
+#[derive(Default)]
+pub struct Batch {
+    pub shapes: Shapes,
+    features: Vec<Feature>,
+    /// The column of each value, and its place in `text`.
+    values: Vec<(usize, Range<usize>)>,
+    text: String,
+}
+
+struct Feature {
+    row: u32,
+    id: Range<usize>,
+    values: Range<usize>,
+}
+
+/// A subject, and the features whose boxes meet its own.
+pub struct Neighbourhood {
+    pub subject: usize,
+    pub candidates: Vec<usize>,
+}
+
+impl Batch {
+    /// Adds features, and gives their indices in the order of their file.
+    pub fn fetch(&mut self, selection: &Selection, side: Side, layout: &Layout) -> Result<Vec<usize>> {
+        let (first, mut shape) = (self.features.len(), Shape::new());
+        for extract in selection {
+            let reader = extract.records.open()?;
+            let columns: Vec<_> = extract.fields.iter().map(|&field| layout.column(side, field)).collect();
+            for runs in extract.runs.chunk_by(|[_, end], [start, _]| start - end <= MOST_GAP_BYTES) {
+                let (from, to) = (runs[0][0], runs[runs.len() - 1][1]);
+                let fetched = reader.read_range(from.into()..to.into())?;
+                for [start, end] in runs {
+                    let mut records = &fetched[(start - from) as usize..(end - from) as usize];
+                    while !records.is_empty() {
+                        let (row, attributes) = chunk::take_record(&mut records, &mut shape)?;
+                        self.shapes.push(shape.view());
+                        self.push_feature(extract.rows_before + row, attributes, &columns);
+                    }
+                }
+            }
+        }
+        let mut indices: Vec<_> = (first..self.features.len()).collect();
+        indices.sort_unstable_by_key(|&index| self.features[index].row);
+        Ok(indices)
+    }
+
+    fn push_feature(&mut self, row: u32, attributes: &[u8], columns: &[Option<usize>]) {
+        let (id, values) = attributes::decode(attributes);
+        let id = if id.is_empty() { self.push_text(&(row + 1).to_string()) } else { self.push_text(id) };
+        let first = self.values.len();
+        for (column, text) in values.filter_map(|(field, text)| Some((columns[field]?, text))) {
+            let text = self.push_text(text);
+            self.values.push((column, text));
+        }
+        self.values[first..].sort_by_key(|(column, _)| *column);
+        self.features.push(Feature { row, id, values: first..self.values.len() });
+    }
+
+    fn push_text(&mut self, text: &str) -> Range<usize> {
+        self.text.push_str(text);
+        self.text.len() - text.len()..self.text.len()
+    }
+
+    pub fn parent(&self, index: usize) -> Parent<'_> {
+        let Feature { row, id, values } = &self.features[index];
+        let (values, text) = (&self.values[values.clone()], &self.text);
+        Parent { row: *row, id: &text[id.clone()], shape: self.shapes.get(index), values, text }
+    }
+
+    /// Pairs up boxes. Subjects and candidates keep the order that they are given in.
+    pub fn neighbourhoods(&self, subjects: &[usize], others: &[usize]) -> Vec<Neighbourhood> {
+        let bounds = |index: usize| self.shapes.get(index).bounds();
+        let tree = BoxTree::new(others.iter().copied().map(bounds).collect());
+        let candidates = |subject| tree.find(bounds(subject)).into_iter().map(|place| others[place]).collect();
+        subjects.iter().map(|&subject| Neighbourhood { subject, candidates: candidates(subject) }).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! What each kind of pass does with subjects and their candidates.
+
+use std::collections::HashMap;
+
+use geometry::{Predicate, Prepared};
+use taskbag_clipper::Request;
+use taskbag_sdk::prelude::*;
+
+use super::batch::{Batch, Neighbourhood};
+use super::engine;
+use crate::output::{Overlaps, Parent, PartWriter};
+use crate::side::Side;
+
+/// Which of a subject's pieces to write.
+pub struct Keep {
+    pub shared: bool,
+    pub remainder: bool,
+}
+
+pub fn clip(batch: &Batch, all: &[Neighbourhood], side: Side, keep: Keep, out: &mut PartWriter) -> Result<()> {
+    let mut requests = Vec::new();
+    for Neighbourhood { subject, candidates } in all {
+        if keep.shared {
+            requests.extend(candidates.iter().map(|&other| Request::Intersection(*subject, other)));
+        }
+        if keep.remainder && !candidates.is_empty() {
+            requests.push(Request::Difference(*subject, candidates.clone()));
+        }
+    }
+    let answers = engine::clip(&batch.shapes, &requests);
+    let mut answered = requests.iter().zip(answers.iter()).peekable();
+    for Neighbourhood { subject, candidates } in all {
+        let parent = batch.parent(*subject);
+        if keep.remainder && candidates.is_empty() {
+            out.remainder(parent.shape, side, parent)?;
+        }
+        while let Some((request, answer)) = answered.next_if(|(request, _)| request.subject() == *subject) {
+            engine::with_valid(answer.with_context(|| failed(side, &parent))?, |piece| match *request {
+                Request::Intersection(_, other) => out.pair(piece, parent, batch.parent(other)),
+                Request::Difference(..) => out.remainder(piece, side, parent),
+            })?;
+        }
+    }
+    Ok(())
+}
+
+pub fn failed(side: Side, subject: &Parent) -> String {
+    format!("the clipper failed on {side} feature `{}` (`--with clipper=NAME` chooses another)", subject.id)
+}
+
+pub fn join(
+    batch: &Batch,
+    all: &[Neighbourhood],
+    others: &[usize],
+    predicate: Predicate,
+    out: &mut PartWriter,
+) -> Result<()> {
+    let prepared: HashMap<_, _> = others.iter().map(|&other| (other, Prepared::new(batch.shapes.get(other)))).collect();
+    for Neighbourhood { subject, candidates } in all {
+        let base = batch.parent(*subject);
+        let shape = Prepared::new(base.shape);
+        for &other in if predicate == Predicate::Disjoint { others } else { candidates } {
+            if predicate.holds(&shape, &prepared[&other]) {
+                out.pair(base.shape, base, batch.parent(other))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Subjects and candidates come from one layer, so each pair turns up twice, and each feature meets itself.
+pub fn overlaps(batch: &Batch, all: &[Neighbourhood], found: &mut Overlaps) -> Result<()> {
+    let mut requests = Vec::new();
+    for &Neighbourhood { subject, ref candidates } in all {
+        let later = candidates.iter().filter(|&&other| batch.parent(other).row > batch.parent(subject).row);
+        requests.extend(later.map(|&other| Request::Intersection(subject, other)));
+    }
+    for (request, answer) in requests.iter().zip(engine::clip(&batch.shapes, &requests).iter()) {
+        let pair = [request.subject(), request.operands()[0]].map(|index| batch.parent(index));
+        let shared = answer.with_context(|| format!("the clipper failed on `{}` and `{}`", pair[0].id, pair[1].id))?;
+        found.add(shared.area(), pair);
+    }
+    Ok(())
+}

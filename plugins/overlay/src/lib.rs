@@ -1,0 +1,65 @@
+//! Polygon overlay as a bag of tasks, in four phases: [`read`], [`plan`], [`clip`] and [`assemble`].
+//!
+//! Each byte of input is parsed once, and no task holds the shapes of a whole layer.
+
+mod assemble;
+mod attributes;
+mod chunk;
+mod clip;
+mod curve;
+mod options;
+mod output;
+mod plan;
+mod read;
+mod side;
+
+use gis_formats::Span;
+use taskbag_sdk::prelude::*;
+
+use crate::assemble::Assembly;
+pub use crate::options::Overlay;
+use crate::plan::Share;
+use crate::read::Layer;
+use crate::side::Both;
+
+/// The tasks of an overlay. Each `Blob` holds the job's [`Layout`](output::Layout).
+#[derive(Serialize, Deserialize)]
+pub enum Step {
+    Read(Box<Layer>, Span),
+    Plan(Box<Both<Layer>>),
+    ReadAndPlan(Box<Both<Layer>>),
+    /// Does each share from start to end.
+    Clip(Blob, Vec<Share>),
+    /// Starts a task for each slice of a heavy subject's candidates.
+    Spread(Blob, Share),
+    Slice(Blob, Share),
+    /// Joins the slices of a heavy subject, and takes what they cover from it.
+    Remainder(Blob, Share),
+    Assemble(Box<Assembly>),
+}
+
+impl Plugin for Overlay {
+    type Step = Step;
+
+    const IMPORTS: &'static [(&'static str, &'static str)] = &[("clipper", "clipper-exact")];
+
+    fn start(&self, task: &Task<Step>) -> Result<()> {
+        self.check()?;
+        read::start(self, task)
+    }
+
+    fn step(&self, step: Step, task: &Task<Step>) -> Result<()> {
+        match step {
+            Step::Read(layer, span) => task.emit(layer.read(&span)?),
+            Step::Plan(layers) => plan::run(self, &layers, task.results(), task),
+            Step::ReadAndPlan(layers) => read::read_and_plan(self, &layers, task),
+            Step::Clip(layout, shares) => clip::shares(self, &layout, &shares, task),
+            Step::Spread(layout, share) => clip::spread(&layout, share, task),
+            Step::Slice(layout, share) => clip::slice(self, &layout, &share, task),
+            Step::Remainder(layout, share) => clip::remainder(self, &layout, &share, task),
+            Step::Assemble(assembly) => assemble::run(self, *assembly, task),
+        }
+    }
+}
+
+export!(Overlay);

@@ -1,0 +1,56 @@
+//! Joins sketches into the file that `docs/map-view.md` describes.
+
+use std::io::Write;
+
+use taskbag_sdk::prelude::*;
+
+use super::preview::COLORS;
+use super::sketch::{Frame, LEVELS, Sections};
+use super::{Class, Layout, Sketch};
+
+const MEDIA_TYPE: &str = "application/vnd.taskbag.map";
+const MAGIC: &[u8; 8] = b"TBMAP001";
+const CLASS_NAMES: [&str; Class::COUNT] = ["both layers", "base only", "overlay only"];
+
+pub fn attach(layout: &Layout, sketches: &[Sketch], overview: &[u8]) -> Result<()> {
+    let directory = directory(layout, sketches, overview.len() as u64).to_string();
+    let mut file = Writer::new();
+    for part in [MAGIC, &(directory.len() as u32).to_le_bytes()[..], directory.as_bytes(), overview] {
+        file.write_all(part)?;
+    }
+    for section in 0..=LEVELS.len() {
+        sketches.iter().try_for_each(|sketch| file.append(&sketch.sections[section]))?;
+    }
+    taskbag_sdk::attach("map", MEDIA_TYPE, &file.finish())
+}
+
+fn directory(layout: &Layout, sketches: &[Sketch], overview_bytes: u64) -> Value {
+    let blocks: Vec<_> = sketches.iter().flat_map(|sketch| &sketch.blocks).collect();
+    let (mut ranges, mut offset) = (vec![Sections::<[u64; 2]>::default(); blocks.len()], overview_bytes);
+    for section in 0..=LEVELS.len() {
+        for (block, ranges) in blocks.iter().zip(&mut ranges) {
+            ranges[section] = [offset, block.lengths[section]];
+            offset += block.lengths[section];
+        }
+    }
+    let entries = blocks.iter().zip(ranges).map(|(block, [shapes @ .., rows])| {
+        json!({ "features": block.features, "bounds": block.bounds, "shapes": shapes, "rows": rows })
+    });
+    let classes = CLASS_NAMES
+        .iter()
+        .zip(COLORS)
+        .map(|(name, [red, green, blue])| json!({ "name": name, "color": format!("#{red:02x}{green:02x}{blue:02x}") }));
+    let frame = Frame::of(layout);
+    json!({
+        "features": blocks.iter().map(|block| block.features).sum::<usize>(),
+        "crs": layout.crs.as_ref().map(ToString::to_string),
+        "origin": frame.origin,
+        "size": frame.size,
+        "aspect": frame.aspect,
+        "levels": LEVELS,
+        "classes": Vec::from_iter(classes),
+        "fields": Vec::from_iter(layout.fields.iter().map(|field| &field.name)),
+        "overview": [0, overview_bytes],
+        "blocks": Vec::from_iter(entries),
+    })
+}

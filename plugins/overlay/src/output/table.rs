@@ -1,0 +1,75 @@
+//! The result's area, grouped by some of its fields.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use taskbag_sdk::prelude::*;
+
+use super::Layout;
+
+/// With its heading, this fills a sheet of Excel or LibreOffice.
+const MOST_GROUPS: usize = (1 << 20) - 1;
+/// Without it, Excel reads a CSV in the system's old code page.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// A missing value and an empty one are the same cell in a CSV, so they are one group.
+#[derive(Default, Serialize, Deserialize)]
+pub struct AreaTable(BTreeMap<Vec<String>, Sum>);
+
+#[derive(Default, Serialize, Deserialize)]
+struct Sum {
+    features: u64,
+    square_metres: f64,
+}
+
+impl AreaTable {
+    pub fn add<'a>(&mut self, group: impl Iterator<Item = Option<&'a str>>, square_metres: f64) -> Result<()> {
+        let group = group.map(|value| value.unwrap_or_default().to_owned()).collect();
+        self.add_sum(group, Sum { features: 1, square_metres })
+    }
+
+    pub fn append(&mut self, later: Self) -> Result<()> {
+        later.0.into_iter().try_for_each(|(group, sum)| self.add_sum(group, sum))
+    }
+
+    fn add_sum(&mut self, group: Vec<String>, more: Sum) -> Result<()> {
+        let sum = self.0.entry(group).or_default();
+        sum.features += more.features;
+        sum.square_metres += more.square_metres;
+        ensure!(self.0.len() <= MOST_GROUPS, "--area-by makes over {MOST_GROUPS} rows: group by fewer fields");
+        Ok(())
+    }
+
+    pub fn to_csv(&self, layout: &Layout) -> Result<Blob> {
+        let mut blob = Writer::new();
+        blob.write_all(BYTE_ORDER_MARK.as_bytes())?;
+        let mut csv = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(&mut blob);
+        let names = layout.group_by.iter().map(|&column| &layout.fields[column].name[..]);
+        csv.write_record(names.chain(["features", "total_m2"]).map(|name| inert(name).into_owned()))?;
+        for (group, sum) in &self.0 {
+            let cells = group.iter().map(|value| inert(value).into_owned());
+            csv.write_record(cells.chain([sum.features.to_string(), sum.square_metres.to_string()]))?;
+        }
+        csv.flush()?;
+        drop(csv);
+        Ok(blob.finish())
+    }
+}
+
+/// Puts an apostrophe before text that a spreadsheet would run as a formula. A signed number is not one.
+fn inert(text: &str) -> Cow<'_, str> {
+    let is_formula = text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula && !text.parse().is_ok_and(f64::is_finite) { format!("'{text}").into() } else { text.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_become_text_and_numbers_stay() {
+        let cells = ["=1+1", " @SUM(A1)", "-2+3", "\tx", "-inf", "-2.5", "a=b"].map(inert);
+        assert_eq!(cells, ["'=1+1", "' @SUM(A1)", "'-2+3", "'\tx", "'-inf", "-2.5", "a=b"]);
+    }
+}

@@ -1,0 +1,125 @@
+//! The first phase: turns spans of the input files into chunks of valid polygons in one coordinate system.
+
+use crs::{Crs, Transform};
+use gis_formats::{Feature, Span};
+use gis_input::{Extent, Findings, Source, SpanRead};
+use taskbag_sdk::prelude::*;
+
+use crate::chunk::{Chunk, ChunkBuilder};
+use crate::options::Strategy;
+use crate::side::{Both, Side};
+use crate::{Overlay, Step, attributes, plan};
+
+/// An input, and the system to reproject it to if it is in another.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Layer {
+    pub source: Source,
+    pub target: Option<Crs>,
+}
+
+/// What was found in a span, or in a whole file.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Census {
+    /// How many features there were, the skipped ones included.
+    pub read: u32,
+    pub repaired: Findings,
+    pub skipped: Findings,
+    pub extent: Extent,
+    pub area: f64,
+}
+
+pub type Read = SpanRead<(Chunk, Census)>;
+
+pub fn start(options: &Overlay, task: &Task<Step>) -> Result<()> {
+    let sources = Both::try_from_fn(|side| Source::open(options.input(side), options.read_options(side)))?;
+    let target = sources.base.crs().filter(|base| sources.overlay.crs().is_some_and(|other| !other.same_as(base)));
+    let overlay = Layer { target: target.cloned(), source: sources.overlay };
+    let layers = Both { base: Layer { source: sources.base, target: None }, overlay };
+    if options.strategy == Strategy::Centralized {
+        return task.phase("read").spawn(Step::ReadAndPlan(layers.into()));
+    }
+    for side in Side::BOTH {
+        let (spans, bytes_each) = layers[side].source.spans()?;
+        let spawner = task.phase("read").cost(bytes_each.max(1) as f64);
+        spans.into_iter().try_for_each(|span| spawner.spawn(Step::Read(layers[side].clone().into(), span)))?;
+    }
+    task.phase("plan").join(Step::Plan(layers.into()))
+}
+
+pub fn read_and_plan(options: &Overlay, layers: &Both<Layer>, task: &Task<Step>) -> Result<()> {
+    let spans = Both::try_from_fn(|side| Ok(layers[side].source.spans()?.0))?;
+    let reads = Side::BOTH.into_iter().flat_map(|side| spans[side].iter().map(move |span| layers[side].read(span)));
+    plan::run(options, layers, reads, task)
+}
+
+impl Layer {
+    pub fn read(&self, span: &Span) -> Result<Read> {
+        let (mut chunk, mut census, mut encoded) = (ChunkBuilder::default(), Census::default(), Vec::new());
+        // A layer with no polygons needs no transform, so that failure waits for the first one.
+        let transform = self.transform();
+        let reading = self.source.read(span, |feature| {
+            let row = census.read;
+            census.read += 1;
+            if let Some(reason) = &feature.skipped {
+                census.skipped.add(row, &feature.id, reason);
+                return Ok(());
+            }
+            match &transform {
+                Ok(None) => {}
+                Ok(Some(transform)) => self.reproject(transform, feature)?,
+                Err(error) => bail!("{error:#}"),
+            }
+            if census.make_valid(row, feature) {
+                let (shape, bounds) = (feature.shape.view(), feature.shape.bounds());
+                census.extent.include(bounds);
+                census.area += shape.area();
+                encoded.clear();
+                attributes::encode(&feature.id, feature.values.iter(), &mut encoded);
+                chunk.push(row, shape, bounds, &encoded);
+            }
+            Ok(())
+        })?;
+        Ok(SpanRead { reading, kept: (chunk.finish()?, census) })
+    }
+
+    pub fn transform(&self) -> Result<Option<Transform>> {
+        let Some((from, to)) = self.source.crs().zip(self.target.as_ref()) else { return Ok(None) };
+        let transform = Transform::new(from, to).with_context(|| {
+            let name = self.source.name();
+            format!("cannot reproject {name} from {from} to {to} (--base-crs and --overlay-crs replace the labels)")
+        });
+        transform.map(Some)
+    }
+
+    fn reproject(&self, transform: &Transform, feature: &mut Feature) -> Result<()> {
+        transform.apply(feature.shape.points_mut()).with_context(|| {
+            let (name, id) = (self.source.name(), &feature.id);
+            format!("{name}: cannot reproject feature `{id}` (check --overlay-crs and --overlay-axes)")
+        })
+    }
+}
+
+impl Census {
+    /// Repairs the feature if it needs it, and says whether any area is left.
+    fn make_valid(&mut self, row: u32, feature: &mut Feature) -> bool {
+        let flaw = geometry::validate(feature.shape.view()).err();
+        if flaw.is_some() {
+            feature.shape = geometry::repair(feature.shape.view());
+        }
+        match (flaw, feature.shape.is_empty()) {
+            (None, false) => {}
+            (None, true) => self.skipped.add(row, &feature.id, "its polygon is empty"),
+            (Some(flaw), false) => self.repaired.add(row, &feature.id, flaw),
+            (Some(flaw), true) => self.skipped.add(row, &feature.id, format_args!("it has no area ({flaw})")),
+        }
+        !feature.shape.is_empty()
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.repaired.append(later.repaired, self.read);
+        self.skipped.append(later.skipped, self.read);
+        self.extent.include(later.extent.bounds());
+        self.area += later.area;
+        self.read += later.read;
+    }
+}

@@ -1,0 +1,7 @@
+//! Whole overlays on the SDK's in-memory host, with the exact clipper linked in natively.
+
+mod inputs;
+mod operations;
+mod outputs;
+mod sharing;
+mod support;

@@ -1,0 +1,104 @@
+//! Added fields, the table of areas, the preview and the map.
+
+use std::io::Cursor;
+
+use integer_encoding::VarIntReader;
+use taskbag_sdk::{Value, json};
+
+use crate::support::*;
+
+#[test]
+fn pieces_get_their_area_and_shares_and_only_the_chosen_fields() {
+    let base = collection("a", [surface(&square(0.0, 0.0, 10.0), METRES) + "<t:kept>k</t:kept><t:left>l</t:left>"]);
+    let job = job_of_files(&base, &layer("b", &[square(5.0, 5.0, 20.0)])).option("base-fields", ["KEPT"]);
+    let piece = &pieces(&job.option("add-area", true).option("add-shares", true).run().unwrap())[0];
+    let got = ["kept", "left", "area_m2", "base_share", "overlay_share"].map(|field| piece.get(field));
+    assert_eq!(got, ["k", "-", "25", "0.25", "0.0625"]);
+}
+
+#[test]
+fn area_in_degrees_is_geodesic() {
+    let cell = collection("a", [surface(&square(0.0, 0.0, 1.0), "EPSG:4326")]);
+    let pieces = pieces(&job_of_files(&cell, &cell).option("add-area", true).run().unwrap());
+    assert_near(pieces[0].get("area_m2").parse().unwrap(), 12_308.8e6, 1e6);
+}
+
+#[test]
+fn small_pieces_are_dropped_and_reported() {
+    let job = job(&[square(0.0, 0.0, 8.0)], &[square(7.9375, 0.0, 8.0)]).option("op", "union");
+    let outcome = job.option("min-area", 1).run().unwrap();
+    assert_eq!(summary(&outcome), ["- b1 63.5", "a1 - 63.5"]);
+    assert_eq!([&outcome.result["dropped"], &outcome.result["area"]["dropped"]], [&json!(1), &json!(0.5)]);
+    assert_warned(&outcome, "dropped 1 piece, of 0.500 m²");
+}
+
+#[test]
+fn the_csv_sums_groups_and_warns_only_of_real_overlaps() {
+    let run = |third_x: f64| {
+        let used = [(0.0, "=evil()"), (2.0, "wood, old"), (third_x, "wood, old")];
+        let bodies = used.map(|(x, use_)| surface(&square(x, 0.0, 2.0), METRES) + &format!("<t:use>{use_}</t:use>"));
+        let job = job_of_files(&layer("a", &[square(0.0, 0.0, 10.0)]), &collection("b", bodies));
+        job.option("op", "identity").option("area-csv", "areas.csv").option("area-by", ["use"]).run().unwrap()
+    };
+    let outcome = run(4.0);
+    let wanted = "\u{feff}use,features,total_m2\r\n,1,88\r\n'=evil(),1,4\r\n\"wood, old\",2,8\r\n";
+    assert_eq!(str::from_utf8(&outcome.outputs["area-csv"]).unwrap(), wanted);
+    assert_eq!(outcome.warnings, [""; 0]);
+    assert_warned(&run(3.0), "overlay.gml: features overlap one another (pairs: 1, such as `b2` and `b3`)");
+}
+
+#[test]
+fn geojson_from_many_parts_is_one_document() {
+    // The overlay leaves most of the parts empty.
+    let overlay = [rectangle([0.0, 0.0], [60.0, 40.0]), rectangle([40.0, 0.0], [60.0, 60.0])];
+    let job = job(&grid(60, 0.0, 1.0, 1.0), &overlay).option("op", "difference").option("out", "out.geojson");
+    let outcome = job.run().unwrap();
+    let document: Value = serde_json::from_slice(&outcome.outputs["out"]).unwrap();
+    assert!(outcome.phases["clip"] > 1);
+    assert_eq!(document["features"].as_array().unwrap().len(), 40 * 20);
+}
+
+#[test]
+fn the_preview_colours_pieces_by_their_layers() {
+    let job = job(&[rectangle([0.0, 0.0], [6.0, 4.0])], &[rectangle([4.0, 2.0], [10.0, 5.0])]).option("op", "union");
+    let outcome = job.option("preview", "map.png").run().unwrap();
+    let mut decoder = png::Decoder::new(Cursor::new(&outcome.outputs["preview"]));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut pixels = vec![0; 1600 * 800 * 3];
+    let info = decoder.read_info().unwrap().next_frame(&mut pixels).unwrap();
+    assert_eq!((info.width, info.height), (1600, 800));
+    let color = |x: usize, y: usize| pixels.as_chunks::<3>().0[(800 - 160 * y) * 1600 + 160 * x];
+    let strongest = |color: [u8; 3]| (0..3).max_by_key(|&channel| color[channel]).unwrap();
+    assert_eq!([color(1, 1), color(8, 3), color(5, 3)].map(strongest), [0, 1, 2]);
+    assert_eq!(color(8, 1), [255; 3]);
+}
+
+#[test]
+fn the_map_reads_as_its_document_says() {
+    let outcome = job(&grid(40, 100.0, 1.0, 1.0), &grid(40, 100.5, 1.0, 1.0)).option("map", true).run().unwrap();
+    let file = &outcome.attachments["map"].content;
+    let length = u32::from_le_bytes(file[8..12].try_into().unwrap()) as usize;
+    let (directory, body) = file[12..].split_at(length);
+    let directory: Value = serde_json::from_slice(directory).unwrap();
+    let range = |range: &Value| &body[range[0].as_u64().unwrap() as usize..][..range[1].as_u64().unwrap() as usize];
+    assert!(file.starts_with(b"TBMAP001") && range(&directory["overview"]).starts_with(b"\x89PNG"));
+    assert_eq!([&directory["origin"], &directory["size"]], [&json!([100.5, 100.5]), &json!([39.5, 39.5])]);
+
+    let mut seen = 0;
+    for block in directory["blocks"].as_array().unwrap() {
+        let rows: Vec<[String; 2]> = serde_json::from_slice(range(&block["rows"])).unwrap();
+        let mut shapes = range(&block["shapes"][1]);
+        for [base_id, _] in rows {
+            assert_eq!([(); 3].map(|()| shapes.read_varint::<u32>().unwrap()), [0, 1, 4], "class, rings, points");
+            let steps = [(); 8].map(|()| shapes.read_varint::<i32>().unwrap());
+            let cell = base_id[1..].parse::<u32>().unwrap() - 1;
+            for (step, index) in steps.into_iter().zip([cell % 40, cell / 40]) {
+                let position = 100.5 + f64::from(step) * 39.5 / directory["levels"][1].as_f64().unwrap();
+                assert_near(position, 100.5 + f64::from(index), 0.500_001);
+            }
+            seen += 1;
+        }
+        assert!(shapes.is_empty());
+    }
+    assert_eq!([&directory["features"], &outcome.result["features"]], [seen; 2]);
+}

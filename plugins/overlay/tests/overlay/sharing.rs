@@ -1,0 +1,47 @@
+//! How the work is cut and dealt never changes the features.
+
+use std::f64::consts::TAU;
+
+use taskbag_clipper::Shape;
+
+use crate::support::*;
+
+#[test]
+fn every_strategy_writes_the_same_file() {
+    let (base, overlay) = (grid(60, 0.0, 1.0, 1.0), grid(50, 0.25, 1.25, 1.0));
+    let run = |strategy| {
+        let job = job(&base, &overlay).option("op", "union").option("static-shares", 2);
+        job.option("strategy", strategy).run().unwrap()
+    };
+    let [dynamic, fixed, centralized] = ["dynamic", "static", "centralized"].map(run);
+    assert!(dynamic.outputs == fixed.outputs && dynamic.outputs == centralized.outputs);
+    assert!(dynamic.phases["clip"] > 8 && dynamic.phases["read"] > 2, "{:?}", dynamic.phases);
+    assert_eq!((fixed.phases["clip"], centralized.phases["read"]), (4, 1));
+}
+
+#[test]
+fn where_a_file_is_cut_does_not_show() {
+    let (plain, overlay) = (layer("a", &grid(40, 0.0, 1.0, 1.0)), layer("b", &grid(9, 0.5, 4.0, 3.0)));
+    let decoy = format!("\r\n<!-- {} -->", "<t:member><t:zone>".repeat(100));
+    let [plain, padded] =
+        [&plain, &plain.replace('\n', &decoy)].map(|base| job_of_files(base, &overlay).run().unwrap());
+    assert!(padded.phases["read"] > plain.phases["read"]);
+    assert!(plain.outputs == padded.outputs && plain.result == padded.result);
+}
+
+#[test]
+fn a_heavy_polygon_is_shared_and_leaves_one_remainder() {
+    let angles = (0..2_000).map(|index| f64::from(index) * TAU / 2_000.0);
+    let disc = [Shape::from_ring(angles.map(|angle| [25.1 + 30.0 * angle.cos(), 25.2 + 30.0 * angle.sin()]))];
+    for (side, strategy) in [(1.0, "dynamic"), (0.5, "dynamic"), (1.0, "static")] {
+        let job = job(&disc, &grid(50, 0.0, 1.0, side)).option("op", "identity");
+        let outcome = job.option("strategy", strategy).run().unwrap();
+        assert_eq!(outcome.phases["clip"] > 3, strategy == "dynamic", "{:?}", outcome.phases);
+        let pieces = pieces(&outcome);
+        assert_near(pieces.iter().map(|piece| piece.shape.area()).sum(), disc[0].area(), 1e-7);
+        let remainders: Vec<_> = pieces.iter().filter(|piece| piece.get("overlay_id") == "-").collect();
+        assert_eq!(remainders.len(), 1);
+        // The grid cuts four caps from the disc, or only punches holes in it. Anything more is a sliver.
+        assert!(side < 1.0 || remainders[0].shape.view().polygons().len() == 4);
+    }
+}
