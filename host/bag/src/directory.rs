@@ -68,7 +68,7 @@ impl Bag {
     }
 
     /// Deletes what a job that has ended no longer needs.
-    pub(crate) async fn tidy_up(&self) -> Result<()> {
+    pub async fn tidy_up(&self) -> Result<()> {
         self.sweep(self.find_job().await?.as_ref()).await
     }
 

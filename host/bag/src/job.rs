@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::pack::{FIRST_PHASE, ITEM_PHASE};
 use crate::{Code, Content, JobId, Output, PackId, Spec, Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +72,11 @@ impl Job {
     /// Whether every task added so far has an outcome.
     pub fn is_idle(&self) -> bool {
         self.outstanding.is_empty()
+    }
+
+    /// The phase of the tasks that came from outside.
+    pub fn first_phase(&self) -> &'static str {
+        if self.spec.is_open_bag { ITEM_PHASE } else { FIRST_PHASE }
     }
 
     pub(crate) fn end(&mut self, state: State, now: Timestamp) {

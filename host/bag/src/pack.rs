@@ -13,7 +13,7 @@ use crate::{Bag, Content, PackId, Result, TaskId, record};
 /// More than what a message holds besides its tasks.
 const ENVELOPE_BYTES: usize = 256;
 pub(crate) const FIRST_PHASE: &str = "start";
-const ITEM_PHASE: &str = "item";
+pub(crate) const ITEM_PHASE: &str = "item";
 
 /// Where a task came from, which says how to read its payload.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -47,6 +47,17 @@ pub struct PhaseTally {
     pub longest: Duration,
 }
 
+impl std::ops::AddAssign for PhaseTally {
+    fn add_assign(&mut self, other: Self) {
+        self.created += other.created;
+        self.created_cost += other.created_cost;
+        self.done += other.done;
+        self.done_cost += other.done_cost;
+        self.busy += other.busy;
+        self.longest = self.longest.max(other.longest);
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FailedTask {
     pub task: TaskId,

@@ -1,1 +1,24 @@
-//! What people do with a pool: submit, watch, swap and fetch.
+//! What people do with a pool, whether from the command line or over HTTP: submit, watch, swap and fetch.
+//!
+//! Errors are meant for people. One that is the caller's own mistake has a [`Mistake`] in its chain.
+
+mod client;
+mod deliver;
+mod items;
+mod options;
+mod plugins;
+mod rows;
+mod status;
+mod submit;
+mod swap;
+mod upload;
+mod watch;
+
+pub use client::{Bundled, Client, Mistake};
+pub use deliver::{Destinations, replace_file};
+pub use items::{Added, ItemFormat, ItemSource};
+pub use plugins::{PluginRef, PluginVersions, Resolved};
+pub use rows::{BagRow, RowStream};
+pub use status::{CodeUse, FileStatus, PhaseStatus, Status, TaskCounts, rfc3339};
+pub use submit::{Prepared, Request};
+pub use watch::Watch;

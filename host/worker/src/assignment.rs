@@ -86,6 +86,10 @@ impl Assignment {
         };
         tokio::select! { biased; () = working => {}, () = accounting => {} }
         self.record_usage(meter_id).await;
+        // Tasks that were stopped may have written blobs after the job was swept.
+        if self.over.is_cancelled() {
+            self.bag.tidy_up().await.ok();
+        }
     }
 
     async fn next_message(&self) -> Option<(Message, Seat)> {

@@ -1,0 +1,63 @@
+//! Holding a job's options to its plugin's manifest.
+
+use anyhow::{Result, bail};
+use serde_json::{Map, Value};
+use taskbag_sandbox::{Manifest, OptionKind, OptionSpec};
+
+use crate::{Mistake, mistake};
+
+/// Checks `given` and fills in the defaults, in the manifest's order.
+pub(crate) fn complete(manifest: &Manifest, given: &Map<String, Value>) -> Result<Map<String, Value>, Mistake> {
+    if let Some(stray) = given.keys().find(|name| manifest.options.iter().all(|option| option.name != **name)) {
+        mistake!("{} has no option --{stray}", manifest.name);
+    }
+    let mut options = Map::new();
+    for option in &manifest.options {
+        let value = match given.get(&option.name).filter(|value| !value.is_null()).or(option.default.as_ref()) {
+            Some(value) => checked(option, value)?,
+            None if option.required => mistake!("{} needs --{}", manifest.name, option.name),
+            None if option.multiple => Value::Array(Vec::new()),
+            None if option.kind == OptionKind::Flag => Value::Bool(false),
+            None => continue,
+        };
+        options.insert(option.name.clone(), value);
+    }
+    Ok(options)
+}
+
+/// Checks that another plugin can read the options that a job was started with, which never change.
+pub(crate) fn check_still_fit(manifest: &Manifest, options: &str) -> Result<()> {
+    let options: Map<String, Value> = serde_json::from_str(options)?;
+    if let Err(why) = complete(manifest, &options) {
+        bail!("{why}");
+    }
+    Ok(())
+}
+
+fn checked(option: &OptionSpec, value: &Value) -> Result<Value, Mistake> {
+    let values = match value {
+        Value::Array(values) if option.multiple => &values[..],
+        single => std::slice::from_ref(single),
+    };
+    if let Some(wrong) = values.iter().find(|value| !option.admits(value)) {
+        mistake!("--{} takes {}, not {wrong}", option.name, describe(option));
+    }
+    Ok(if option.multiple { Value::Array(values.to_vec()) } else { value.clone() })
+}
+
+fn describe(option: &OptionSpec) -> String {
+    let range = match (option.minimum, option.maximum) {
+        (Some(least), Some(most)) => format!(" from {least} to {most}"),
+        (Some(least), None) => format!(" of at least {least}"),
+        (None, Some(most)) => format!(" of at most {most}"),
+        (None, None) => String::new(),
+    };
+    match option.kind {
+        OptionKind::Text => "text".into(),
+        OptionKind::Integer => format!("a whole number{range}"),
+        OptionKind::Number => format!("a number{range}"),
+        OptionKind::Flag => "true or false".into(),
+        OptionKind::Choice => format!("one of {}", option.choices.join(", ")),
+        OptionKind::Input | OptionKind::Output => "the name of a file".into(),
+    }
+}

@@ -1,0 +1,236 @@
+//! How a job stands, as people and programs see it. Fields are only ever added.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+use taskbag_bag::{Bag, Code, Digest, FailedTask, Job, JobId, PhaseTally, State, Tally, Target, Timestamp};
+use taskbag_storage::Usage;
+
+use crate::Client;
+use crate::rows::to_json;
+
+const MOST_FAILURES_SHOWN: usize = 20;
+const MOST_WARNINGS_SHOWN: usize = 200;
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub job: JobId,
+    pub state: State,
+    /// The one that new tasks run.
+    pub plugin: String,
+    pub created: String,
+    pub seconds: f64,
+    /// For the tasks made so far, once some of them have been timed.
+    pub seconds_left: Option<f64>,
+    pub tasks: TaskCounts,
+    pub code: Vec<CodeUse>,
+    pub result: Value,
+    pub warnings: Vec<String>,
+    pub error: Option<String>,
+    /// The first few.
+    pub failures: Vec<FailedTask>,
+    pub phases: Vec<PhaseStatus>,
+    /// Only for an open bag.
+    pub bag: Option<BagStatus>,
+    pub outputs: Vec<FileStatus>,
+    /// Live ones that would take the job's tasks.
+    pub workers: usize,
+    pub group: Option<String>,
+    pub priority: i32,
+    pub storage: StorageStatus,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct TaskCounts {
+    pub total: u64,
+    pub done: u64,
+    pub failed: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CodeUse {
+    pub plugin: String,
+    pub with: BTreeMap<String, String>,
+    /// How many were done by this code.
+    pub tasks: u64,
+    /// By the names above.
+    pub digests: BTreeMap<String, Digest>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PhaseStatus {
+    pub name: Arc<str>,
+    pub total: u64,
+    pub done: u64,
+    /// From the start of its first pack to the commit of its latest.
+    pub wall_seconds: f64,
+    /// Summed over its tasks, without their waiting.
+    pub cpu_seconds: f64,
+    pub longest_task_seconds: f64,
+    pub seconds_left: Option<f64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BagStatus {
+    pub closed: bool,
+    pub tasks_in: u64,
+    pub results_out: u64,
+}
+
+/// An output file or an attachment.
+#[derive(Debug, Serialize)]
+pub struct FileStatus {
+    pub name: String,
+    pub bytes: u64,
+    /// Only for an attachment.
+    pub media_type: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct StorageStatus {
+    pub requests: u64,
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// What the requests cost, or on a local store would have cost, at the prices in use.
+    pub dollars: f64,
+}
+
+pub fn rfc3339(time: Timestamp) -> String {
+    humantime::format_rfc3339_millis(time.into()).to_string()
+}
+
+impl Client {
+    pub async fn status(&self, bag: &Bag, job: &Job) -> Result<Status> {
+        let (tallies, usage, set_aside) = futures::try_join!(bag.tallies(), bag.usage(), bag.messages_set_aside())?;
+        let failing = bag.standing_failures(job, &tallies).await?;
+        let tallies: Vec<_> = tallies.iter().map(|(_, tally)| tally).collect();
+        let (now, is_running) = (job.ended.unwrap_or_else(|| self.pool.env().now()), job.state == State::Running);
+        let phases = phases(job, &tallies, now);
+        let workers = if is_running { self.pool.workers().await? } else { Vec::new() };
+        let mut warnings = warnings(&tallies);
+        warnings.extend(set_aside.iter().map(|message| {
+            let start = message.body[..message.body.len().min(60)].escape_ascii();
+            format!("a message of {} bytes that starts \"{start}\" was set aside: {}", message.body.len(), message.cause)
+        }));
+        Ok(Status {
+            job: job.id,
+            state: job.state,
+            plugin: job.code.plugin.label.clone(),
+            created: rfc3339(job.created),
+            seconds: now.since(job.created).as_secs_f64(),
+            seconds_left: phases.iter().filter_map(|phase| phase.seconds_left).reduce(f64::max),
+            tasks: TaskCounts {
+                total: phases.iter().map(|phase| phase.total).sum(),
+                done: phases.iter().map(|phase| phase.done).sum(),
+                failed: failing.iter().map(|(_, tally)| tally.failed).sum(),
+            },
+            code: code_uses(job, &tallies),
+            result: match &job.result {
+                Some(result) => serde_json::from_str(to_json(&bag.folder().get(result).await?).get())?,
+                None => Value::Null,
+            },
+            warnings,
+            error: job.error.clone(),
+            failures: failing.iter().flat_map(|(_, tally)| &tally.failures).take(MOST_FAILURES_SHOWN).cloned().collect(),
+            phases,
+            bag: job.spec.is_open_bag.then(|| BagStatus {
+                closed: job.closed,
+                tasks_in: job.added,
+                results_out: tallies.iter().map(|tally| tally.final_results).sum(),
+            }),
+            outputs: job.outputs.iter().map(|output| FileStatus::of(job, output)).collect(),
+            workers: workers.iter().filter(|worker| worker.serves(job)).count(),
+            group: job.spec.group.clone(),
+            priority: job.spec.priority,
+            storage: StorageStatus { requests: usage.requests(), usage, dollars: self.prices.cost(&usage) },
+        })
+    }
+}
+
+impl FileStatus {
+    pub fn of(job: &Job, output: &taskbag_bag::Output) -> Self {
+        let (name, media_type) = match &output.target {
+            Target::Attachment { name, media_type } => (name.clone(), Some(media_type.clone())),
+            Target::File(key) => {
+                let file = job.spec.outputs.iter().find(|file| file.key == *key);
+                (file.map_or_else(|| key.option.clone(), |file| file.name.clone()), None)
+            }
+        };
+        Self { name, bytes: output.content.size(), media_type }
+    }
+}
+
+/// In the order in which they were first made.
+fn phases(job: &Job, tallies: &[&Tally], now: Timestamp) -> Vec<PhaseStatus> {
+    let added = PhaseTally { created: job.added, created_cost: job.added as f64, ..PhaseTally::default() };
+    let mut sums = vec![(Arc::from(job.first_phase()), added, None::<(Timestamp, Timestamp)>)];
+    for (tally, (name, part)) in tallies.iter().flat_map(|tally| tally.phases.iter().map(move |phase| (tally, phase))) {
+        let place = sums.iter().position(|(known, ..)| known == name).unwrap_or_else(|| {
+            sums.push((name.clone(), PhaseTally::default(), None));
+            sums.len() - 1
+        });
+        let (_, sum, span) = &mut sums[place];
+        *sum += *part;
+        if part.done > 0 || !part.longest.is_zero() {
+            *span = Some(span.map_or((tally.started, tally.ended), |(first, last)| (first, last.max(tally.ended))));
+        }
+    }
+    sums.sort_by_key(|(_, _, span)| (span.is_none(), span.map(|(first, _)| first)));
+    let status = |(name, sum, span): (_, PhaseTally, Option<(Timestamp, Timestamp)>)| {
+        let is_under_way = job.state == State::Running && !job.is_idle() && sum.done < sum.created && sum.done_cost > 0.0;
+        let left = |(first, last): (Timestamp, Timestamp)| {
+            let whole = last.since(first).as_secs_f64() * sum.created_cost / sum.done_cost;
+            (whole - now.since(first).as_secs_f64()).max(0.0)
+        };
+        PhaseStatus {
+            name,
+            total: sum.created,
+            done: sum.done,
+            wall_seconds: span.map_or(0.0, |(first, last)| last.since(first).as_secs_f64()),
+            cpu_seconds: sum.busy.as_secs_f64(),
+            longest_task_seconds: sum.longest.as_secs_f64(),
+            seconds_left: span.filter(|_| is_under_way).map(left),
+        }
+    };
+    sums.into_iter().map(status).collect()
+}
+
+/// In the order of first use. The job's present code is always there.
+fn code_uses(job: &Job, tallies: &[&Tally]) -> Vec<CodeUse> {
+    let mut uses: Vec<(&Code, u64)> = Vec::new();
+    let done = |tally: &Tally| tally.phases.values().map(|phase| phase.done).sum::<u64>();
+    for (code, tasks) in tallies.iter().map(|tally| (&tally.code, done(tally))).chain([(&job.code, 0)]) {
+        match uses.iter_mut().find(|(known, _)| *known == code) {
+            Some((_, sum)) => *sum += tasks,
+            None => uses.push((code, tasks)),
+        }
+    }
+    uses.retain(|(code, tasks)| *tasks > 0 || **code == job.code);
+    let describe = |(code, tasks): (&Code, u64)| CodeUse {
+        plugin: code.plugin.label.clone(),
+        with: code.with.iter().map(|(import, part)| (import.clone(), part.label.clone())).collect(),
+        tasks,
+        digests: code.with.values().chain([&code.plugin]).map(|part| (part.label.clone(), part.digest)).collect(),
+    };
+    uses.into_iter().map(describe).collect()
+}
+
+/// Sorted, so that they do not depend on which worker was first.
+fn warnings(tallies: &[&Tally]) -> Vec<String> {
+    let mut counts = BTreeMap::<&str, u64>::new();
+    for (message, count) in tallies.iter().flat_map(|tally| &tally.warnings) {
+        *counts.entry(message).or_default() += count;
+    }
+    let describe = |(message, count): (&&str, &u64)| match count {
+        1 => (*message).to_owned(),
+        _ => format!("{message} ({count} times)"),
+    };
+    let mut warnings: Vec<_> = counts.iter().take(MOST_WARNINGS_SHOWN).map(describe).collect();
+    if counts.len() > MOST_WARNINGS_SHOWN {
+        warnings.push(format!("{} further warnings are left out", counts.len() - MOST_WARNINGS_SHOWN));
+    }
+    warnings
+}

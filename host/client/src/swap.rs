@@ -1,0 +1,69 @@
+//! Putting a job's code together, and changing a part of it.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use taskbag_bag::{Bag, Code, Job};
+use taskbag_sandbox::check_fit;
+
+use crate::{Client, PluginRef, Resolved, mistake, options};
+
+impl Client {
+    /// Fills each import of `plugin` from `chosen`, or else from the manifest, and checks that all of it fits.
+    pub(crate) async fn assemble(&self, plugin: &Resolved, mut chosen: BTreeMap<String, Resolved>) -> Result<Code> {
+        let (label, imports) = (&plugin.component.label, &plugin.manifest()?.imports);
+        if let Some(stray) = chosen.keys().find(|import| !imports.contains_key(*import)) {
+            let known: Vec<_> = imports.keys().map(String::as_str).collect();
+            let known = if known.is_empty() { "it has none".into() } else { format!("it has {}", known.join(", ")) };
+            mistake!("{label} has no import named {stray:?}: {known}");
+        }
+        for (import, default) in imports {
+            if !chosen.contains_key(import) {
+                let resolved = self.resolve(&PluginRef::named(default)?).await;
+                chosen.insert(import.clone(), resolved.with_context(|| format!("{label} needs a {import}"))?);
+            }
+        }
+        let defaults_as_shipped = plugin.is_bundled
+            && chosen.iter().all(|(import, part)| part.is_bundled && part.component.label.split('@').next() == Some(&imports[import]));
+        if !defaults_as_shipped {
+            let parts = chosen.iter().map(|(import, part)| (import.clone(), part.wasm.clone())).collect();
+            let labels: Vec<_> = chosen.values().map(|part| part.component.label.as_str()).collect();
+            check_fit(&plugin.wasm, &parts).with_context(|| format!("{} does not fit {label}", labels.join(" with ")))?;
+        }
+        for part in chosen.values().chain([plugin]) {
+            self.keep(part).await?;
+        }
+        let with = chosen.into_iter().map(|(import, part)| (import, part.component)).collect();
+        Ok(Code { plugin: plugin.component.clone(), with })
+    }
+
+    /// The code of `job` with `replacement` for one import, or for the plugin itself.
+    pub async fn code_with(&self, job: &Job, import: Option<&str>, replacement: &PluginRef) -> Result<Code> {
+        let replacement = self.resolve(replacement).await?;
+        let mut chosen = BTreeMap::new();
+        let plugin = match import {
+            Some(import) => {
+                chosen.insert(import.to_owned(), replacement);
+                self.fetch(job.code.plugin.clone()).await?
+            }
+            None => {
+                let label = &replacement.component.label;
+                options::check_still_fit(replacement.manifest()?, &job.spec.options)
+                    .with_context(|| format!("{label} does not fit the options of job {}", job.id))?;
+                replacement
+            }
+        };
+        for (import, component) in &job.code.with {
+            if plugin.manifest()?.imports.contains_key(import) && !chosen.contains_key(import) {
+                chosen.insert(import.clone(), self.fetch(component.clone()).await?);
+            }
+        }
+        self.assemble(&plugin, chosen).await
+    }
+
+    /// Changes the code for the tasks that have not started. If it does not fit, the job goes on as it was.
+    pub async fn swap(&self, bag: &Bag, import: Option<&str>, replacement: &PluginRef) -> Result<Job> {
+        let job = bag.job().await?;
+        Ok(bag.swap(&job.code, &self.code_with(&job, import, replacement).await?).await?)
+    }
+}
