@@ -4,9 +4,11 @@
 
 mod client;
 mod deliver;
+mod inventory;
 mod items;
 mod options;
 mod plugins;
+mod row_formats;
 mod rows;
 mod status;
 mod submit;
@@ -16,8 +18,10 @@ mod watch;
 
 pub use client::{Bundled, Client, Mistake};
 pub use deliver::{Destinations, replace_file};
+pub use inventory::{DataStatus, WorkerStatus};
 pub use items::{Added, ItemFormat, ItemSource};
 pub use plugins::{PluginRef, PluginVersions, Resolved};
+pub use row_formats::{CsvRows, json_lines};
 pub use rows::{BagRow, RowStream};
 pub use status::{CodeUse, FileStatus, PhaseStatus, Status, TaskCounts, rfc3339};
 pub use submit::{Prepared, Request};

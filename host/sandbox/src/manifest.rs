@@ -136,8 +136,8 @@ impl Manifest {
 impl OptionSpec {
     fn check(&self) -> Result<(), String> {
         let is_file = matches!(self.kind, OptionKind::Input | OptionKind::Output);
-        if self.name == "help" {
-            return Err("would hide --help: rename it".into());
+        if ["help", "json", "store"].contains(&self.name.as_str()) {
+            return Err(format!("would hide the host's --{}: rename it", self.name));
         }
         if self.kind == OptionKind::Choice && self.choices.is_empty() {
             return Err("is a choice, so it needs \"choices\"".into());
@@ -161,7 +161,8 @@ impl OptionSpec {
         }
     }
 
-    fn admits(&self, value: &Value) -> bool {
+    /// Whether `value` is of the option's kind and within its bounds.
+    pub fn admits(&self, value: &Value) -> bool {
         let range = self.minimum.unwrap_or(f64::MIN)..=self.maximum.unwrap_or(f64::MAX);
         let in_range = value.as_f64().is_some_and(|number| range.contains(&number));
         match self.kind {

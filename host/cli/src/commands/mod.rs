@@ -1,0 +1,86 @@
+//! One module for each command, or family of them.
+
+mod bag;
+mod data;
+mod jobs;
+mod plugin;
+mod run;
+mod worker;
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run a plugin as a job, and deliver its outputs
+    Run(run::Run),
+    /// Take tasks from the store until stopped
+    Worker(worker::Work),
+    /// List the live workers
+    Workers,
+    /// Show how a job stands, or list all jobs
+    Status { job: Option<String> },
+    /// Wait for a job to end, and deliver its outputs
+    Wait(run::Wait),
+    /// Print what a job's tasks have logged
+    Logs(jobs::Logs),
+    /// Stop a job for good
+    Cancel { job: String },
+    /// Run a job's failed tasks again
+    Retry { job: String },
+    /// Delete a job and all its data
+    Rm { job: String },
+    /// Change a job's code, for the tasks not yet started
+    Swap(jobs::Swap),
+    /// Feed tasks to a job and read its results while it runs
+    #[command(subcommand)]
+    Bag(bag::BagCommand),
+    /// Make, publish and list plugins
+    #[command(subcommand)]
+    Plugin(plugin::PluginCommand),
+    /// Keep input files in the store, for use as data:NAME
+    #[command(subcommand)]
+    Data(data::DataCommand),
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    /// Whether it runs until stopped, and so keeps a log.
+    pub fn is_service(&self) -> bool {
+        matches!(self, Self::Worker(_))
+    }
+
+    pub fn lift_global_options(&mut self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Run(run) | Self::Bag(bag::BagCommand::Open(run)) => run.job.lift_global_options(context),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Run(run) => run.run(context).await,
+            Self::Worker(work) => work.run(context).await,
+            Self::Workers => worker::list(context).await,
+            Self::Status { job: Some(job) } => jobs::status(context, &job).await,
+            Self::Status { job: None } => jobs::list(context).await,
+            Self::Wait(wait) => wait.run(context).await,
+            Self::Logs(logs) => logs.run(context).await,
+            Self::Cancel { job } => jobs::cancel(context, &job).await,
+            Self::Retry { job } => jobs::retry(context, &job).await,
+            Self::Rm { job } => jobs::remove(context, &job).await,
+            Self::Swap(swap) => swap.run(context).await,
+            Self::Bag(command) => command.run(context).await,
+            Self::Plugin(command) => command.run(context).await,
+            Self::Data(command) => command.run(context).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Cli::command(), "taskbag", &mut script);
+                crate::output::write_out(&script)
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Writing to the terminal. Text from plugins and stores cannot steer it, and a closed pipe is no panic.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+
+/// Whoever read standard output has seen enough.
+#[derive(Debug, thiserror::Error)]
+#[error("standard output was closed")]
+pub struct PipeClosed;
+
+pub fn print(text: impl Display) -> Result<()> {
+    write_out((harmless(text) + "\n").as_bytes())
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    write_out((serde_json::to_string(value)? + "\n").as_bytes())
+}
+
+pub fn write_out(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => PipeClosed.into(),
+        _ => anyhow::Error::new(error).context("cannot write to standard output"),
+    })
+}
+
+/// Writes a line to standard error.
+pub fn tell(text: impl Display) {
+    writeln!(io::stderr(), "{}", harmless(text)).ok();
+}
+
+pub fn harmless(text: impl Display) -> String {
+    text.to_string().replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+pub fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = [headings.map(String::from)].into_iter().chain(rows).collect();
+    let widths: [_; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        cells.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// To a hundredth of a second if short, and to the second if not.
+pub fn seconds(seconds: f64) -> String {
+    match seconds {
+        ..60.0 => format!("{seconds:.2} s"),
+        _ => humantime::format_duration(Duration::from_secs(seconds as u64)).to_string(),
+    }
+}
+
+/// "1 task", "2 tasks".
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

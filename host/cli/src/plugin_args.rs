@@ -1,0 +1,69 @@
+//! A plugin's command line, made from its manifest.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser, ValueParser};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Arg, ArgAction, Command, CommandFactory};
+use serde_json::{Map, Number, Value};
+use taskbag_sandbox::{Manifest, OptionKind, OptionSpec};
+
+use crate::output::harmless;
+
+/// Gives the options that `words` set. Asking for help is an error too, as always with clap.
+pub fn parse(manifest: &Manifest, usage: &str, words: &[String]) -> Result<Map<String, Value>, clap::Error> {
+    let command = Command::new("plugin").bin_name(usage).no_binary_name(true).max_term_width(110);
+    let command = command.about(harmless(&manifest.about)).args(manifest.options.iter().map(argument));
+    let matches = command.after_help(afterword(manifest)).try_get_matches_from(words).map_err(with_hint)?;
+    let given = manifest.options.iter().filter_map(|option| {
+        let mut values = matches.get_many::<Value>(&option.name)?.cloned();
+        Some((option.name.clone(), if option.multiple { values.collect() } else { values.next()? }))
+    });
+    Ok(given.collect())
+}
+
+fn argument(option: &OptionSpec) -> Arg {
+    let mut help = harmless(option.help.trim_end_matches('.'));
+    match &option.default {
+        None | Some(Value::Bool(false)) => {}
+        Some(Value::String(text)) => help += &harmless(format_args!(" [default: {text}]")),
+        Some(value) => help += &format!(" [default: {value}]"),
+    }
+    let text = |text: &str| Ok::<_, String>(Value::from(text));
+    let (value_name, parser): (_, ValueParser) = match option.kind {
+        OptionKind::Text => ("TEXT", text.into()),
+        OptionKind::Input | OptionKind::Output => ("FILE", text.into()),
+        OptionKind::Integer | OptionKind::Number => ("N", number.into()),
+        OptionKind::Choice => ("CHOICE", PossibleValuesParser::new(option.choices.clone()).map(Value::from).into()),
+        OptionKind::Flag => ("BOOL", clap::builder::BoolValueParser::new().map(Value::from).into()),
+    };
+    let argument = Arg::new(&option.name).long(&option.name).help(help).value_name(value_name).value_parser(parser);
+    let argument = argument.required(option.required && option.default.is_none()).allow_negative_numbers(option.kind != OptionKind::Flag);
+    match option.kind {
+        OptionKind::Flag => argument.num_args(0).default_missing_value("true"),
+        _ if option.multiple => argument.action(ArgAction::Append),
+        _ => argument,
+    }
+}
+
+fn number(text: &str) -> Result<Value, &'static str> {
+    let whole = text.parse::<i128>().ok().and_then(Number::from_i128);
+    whole.or_else(|| Number::from_f64(text.parse().ok()?)).map(Value::Number).ok_or("it is not a number")
+}
+
+fn afterword(manifest: &Manifest) -> String {
+    let imports = manifest.imports.iter().map(|(import, default)| format!("Uses --with {import}={default} unless told otherwise."));
+    let net = manifest.capabilities.iter().filter(|wanted| *wanted == "net").map(|_| "Needs --allow-net HOST.".to_owned());
+    let general = "The host's options stand before the plugin's name; `taskbag run --help` lists them.".to_owned();
+    imports.chain(net).chain([general]).collect::<Vec<_>>().join("\n")
+}
+
+fn with_hint(mut error: clap::Error) -> clap::Error {
+    let Some(ContextValue::String(stray)) = error.get(ContextKind::InvalidArg).cloned() else { return error };
+    let host = crate::Cli::command();
+    let mut host_options = host.find_subcommand("run").into_iter().flat_map(Command::get_arguments);
+    if error.kind() == ErrorKind::UnknownArgument && host_options.any(|option| option.get_long() == stray.strip_prefix("--")) {
+        let hint = format!("{stray} is an option of the host: put it before the plugin's name");
+        error.remove(ContextKind::SuggestedArg);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![hint.into()]));
+    }
+    error
+}

@@ -1,0 +1,62 @@
+//! Keeping the user informed while a job runs.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use taskbag_bag::{Bag, Job, State};
+use taskbag_client::{Client, Status};
+use tokio::time::sleep;
+
+use crate::context::Context;
+use crate::output::{harmless, tell};
+use crate::summary;
+
+const FREE_REFRESH: Duration = Duration::from_millis(250);
+const BILLED_REFRESH: Duration = Duration::from_secs(2);
+/// A worker that was started together with the job has reported by then.
+const PATIENCE_FOR_WORKERS: Duration = Duration::from_secs(2);
+const WORKER_CHECK: Duration = Duration::from_secs(20);
+
+/// Shows a bar if standard error is a terminal, and says when the job has no worker. It never returns.
+pub async fn report(context: &Context, client: &Client, bag: &Bag, job: &Job) {
+    let check_for_workers = async {
+        sleep(PATIENCE_FOR_WORKERS).await;
+        let mut had_workers = true;
+        loop {
+            if let Ok(workers) = client.pool.workers().await {
+                let has_workers = workers.iter().any(|worker| worker.serves(job));
+                if std::mem::replace(&mut had_workers, has_workers) && !has_workers {
+                    tell(summary::no_worker(context, job));
+                }
+            }
+            sleep(WORKER_CHECK).await;
+        }
+    };
+    tokio::join!(check_for_workers, draw(client, bag));
+}
+
+async fn draw(client: &Client, bag: &Bag) {
+    let style = ProgressStyle::with_template("{prefix:10} {wide_bar} {human_pos}/{human_len} {msg}");
+    let bar = ProgressBar::no_length().with_finish(indicatif::ProgressFinish::AndClear);
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    while !bar.is_hidden() {
+        sleep(if client.pool.store().traits.billed { BILLED_REFRESH } else { FREE_REFRESH }).await;
+        if let Ok(job) = bag.job().await
+            && job.state == State::Running
+            && let Ok(status) = client.status(bag, &job).await
+        {
+            show(&bar, &status);
+        }
+    }
+}
+
+/// Shows the unfinished phase with the most tasks left.
+fn show(bar: &ProgressBar, status: &Status) {
+    let Some(phase) = status.phases.iter().rev().max_by_key(|phase| phase.total.saturating_sub(phase.done)) else { return };
+    bar.set_prefix(harmless(&phase.name));
+    bar.set_message(phase.seconds_left.map(summary::time_left).unwrap_or_default());
+    bar.update(|state| {
+        state.set_len(phase.total);
+        state.set_pos(phase.done);
+    });
+}

@@ -1,0 +1,119 @@
+//! Setting up a worker in this process.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use bytesize::ByteSize;
+use clap::builder::RangedU64ValueParser;
+use taskbag_bag::check_name;
+use taskbag_client::Client;
+use taskbag_sandbox::Extras;
+use taskbag_worker::{Compute, Config, Sandboxed, Worker};
+use tokio_util::sync::CancellationToken;
+
+const MOST_SLOTS: u64 = 1024;
+const MOST_IN_FLIGHT: u64 = 4096;
+const MOST_SECRET_BYTES: u64 = 1 << 20;
+
+/// The options of every command that can run tasks.
+#[derive(Debug, Clone, clap::Args)]
+pub struct SlotArgs {
+    /// How many tasks may be alive at once, waiting ones included [default: 64, or twice the slots]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=MOST_IN_FLIGHT))]
+    in_flight: Option<usize>,
+    /// How long after this process dies its tasks go to another
+    #[arg(long, value_name = "SECONDS", default_value_t = Config::LEASE.as_secs(), value_parser = RangedU64ValueParser::<u64>::from(1..=86_400))]
+    lease: u64,
+    /// Start no further task while the running ones hold this much [default: half of this machine's memory]
+    #[arg(long, value_name = "SIZE", hide_short_help = true)]
+    memory_budget: Option<ByteSize>,
+}
+
+/// `NAME`, or `NAME=FILE` to give the value as well.
+#[derive(Debug, Clone)]
+pub struct SecretArg {
+    pub name: String,
+    pub file: Option<PathBuf>,
+}
+
+impl std::str::FromStr for SecretArg {
+    type Err = taskbag_bag::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (name, file) = text.split_once('=').map_or((text, None), |(name, file)| (name, Some(file.into())));
+        check_name("a secret", name)?;
+        Ok(Self { name: name.into(), file })
+    }
+}
+
+pub fn slot_count() -> RangedU64ValueParser<usize> {
+    (0..=MOST_SLOTS).into()
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// A worker to be.
+pub struct Slots {
+    pub config: Config,
+    pub extras: Extras,
+    secrets: BTreeMap<String, Vec<u8>>,
+}
+
+impl SlotArgs {
+    pub fn slots(&self, count: usize, secrets: &[SecretArg]) -> Result<Slots> {
+        let secrets = read_secrets(secrets)?;
+        let defaults = Config::new(count);
+        let config = Config {
+            in_flight: self.in_flight.unwrap_or(defaults.in_flight),
+            memory_bytes: self.memory_budget.map(|size| size.0).or(machine_memory().map(|all| all / 2)).unwrap_or(u64::MAX),
+            secrets: secrets.keys().cloned().collect(),
+            lease: Duration::from_secs(self.lease),
+            machine: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+            ..defaults
+        };
+        Ok(Slots { config, extras: Extras::default(), secrets })
+    }
+}
+
+impl Slots {
+    /// `client` must have room for the tasks in flight.
+    pub fn into_worker(self, client: &Client, leaving: &CancellationToken) -> Result<Worker> {
+        let runner = Sandboxed { sandbox: client.sandbox.clone(), secrets: self.secrets, extras: self.extras };
+        let compute = Compute::threads(self.config.slots).context("cannot start the slots' threads")?;
+        Ok(Worker::new(client.pool.clone(), self.config, Arc::new(runner), compute, leaving))
+    }
+}
+
+/// The values of those secrets that come with a file.
+pub fn read_secrets(secrets: &[SecretArg]) -> Result<BTreeMap<String, Vec<u8>>> {
+    let with_files = secrets.iter().filter_map(|SecretArg { name, file }| Some((name, file.as_ref()?)));
+    // The message leaves out the path, in case the user gave the secret itself in its place.
+    let read = |(name, file): (&String, &PathBuf)| {
+        let value = read_secret(file).with_context(|| format!("cannot read the file given as --secret {name}=FILE"))?;
+        Ok((name.clone(), value))
+    };
+    with_files.map(read).collect()
+}
+
+fn read_secret(file: &Path) -> Result<Vec<u8>> {
+    let mut value = Vec::new();
+    std::io::Read::read_to_end(&mut std::io::Read::take(std::fs::File::open(file)?, MOST_SECRET_BYTES + 1), &mut value)?;
+    ensure!(value.len() as u64 <= MOST_SECRET_BYTES, "a secret may have 1 MiB");
+    // Editors wrap a line of text in marks that are no part of it.
+    match str::from_utf8(&value).map(|text| text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n'])) {
+        Ok(line) if !line.contains('\n') => Ok(line.into()),
+        _ => Ok(value),
+    }
+}
+
+/// The least of the machine's memory and its container's, where Linux tells.
+fn machine_memory() -> Option<u64> {
+    let first_number = |path| std::fs::read_to_string(path).ok()?.split_whitespace().find_map(|word| word.parse::<u64>().ok());
+    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"].map(first_number);
+    limits.into_iter().chain([first_number("/proc/meminfo").map(|kibibytes| kibibytes << 10)]).flatten().min()
+}

@@ -1,0 +1,90 @@
+//! A job's status in words.
+
+use bytesize::ByteSize;
+use serde_json::Value;
+use taskbag_bag::{Job, State};
+use taskbag_client::{CodeUse, Status};
+
+use crate::context::Context;
+use crate::output::{count, seconds, table};
+
+const MOST_RESULT_CHARACTERS: usize = 100;
+const MOST_FAILURES: usize = 3;
+
+/// What `run` and `wait` end with.
+pub fn brief(status: &Status) -> String {
+    let Status { job, plugin, state, tasks, .. } = status;
+    let done = match tasks.done == tasks.total {
+        true => count(tasks.total, "task"),
+        false => format!("{} of {} done", tasks.done, count(tasks.total, "task")),
+    };
+    let failed = if tasks.failed > 0 { format!(", {} failed", tasks.failed) } else { String::new() };
+    let left = status.seconds_left.map(|left| format!(", {}", time_left(left))).unwrap_or_default();
+    let mut lines = vec![format!("Job {job} ({plugin}) is {state} after {}: {done}{failed}{left}.", seconds(status.seconds))];
+    match &status.result {
+        Value::Null => {}
+        Value::Object(fields) => lines.extend(fields.iter().map(|(name, value)| format!("  {name}: {}", short(value)))),
+        value => lines.push(format!("  result: {}", short(value))),
+    }
+    lines.join("\n")
+}
+
+/// What `status JOB` adds to that.
+pub fn details(status: &Status) -> String {
+    let phases = status.phases.iter().map(|phase| {
+        let done = format!("{}/{}", phase.done, phase.total);
+        [phase.name.to_string(), done, seconds(phase.wall_seconds), seconds(phase.cpu_seconds)]
+    });
+    let code = status.code.iter().map(|code| [code_label(code), code.tasks.to_string()]);
+    let mut lines = vec![format!("\n{}\n\n{}\n", table(["PHASE", "DONE", "WALL", "CPU"], phases), table(["CODE", "TASKS"], code))];
+    if let Some(bag) = &status.bag {
+        let state = if bag.closed { "closed" } else { "open" };
+        lines.push(format!("Bag: {state}, {} in, {} out", count(bag.tasks_in, "task"), count(bag.results_out, "result")));
+    }
+    lines.extend(status.outputs.iter().map(|output| format!("Output: {} ({})", output.name, ByteSize(output.bytes))));
+    let (storage, usage) = (&status.storage, &status.storage.usage);
+    lines.push(format!(
+        "Storage: {}, {} read, {} written; ${:.5} at cloud prices",
+        count(storage.requests, "request"),
+        ByteSize(usage.bytes_read),
+        ByteSize(usage.bytes_written),
+        storage.dollars
+    ));
+    lines.join("\n")
+}
+
+/// Warnings, failures and what to do about them.
+pub fn troubles(context: &Context, status: &Status) -> Vec<String> {
+    let mut lines: Vec<_> = status.warnings.iter().map(|warning| format!("warning: {warning}")).collect();
+    lines.extend(status.failures.iter().take(MOST_FAILURES).map(|failure| {
+        let attempts = count(failure.attempts.into(), "attempt");
+        format!("error: {}\n  (task {} of phase {}, after {attempts})", failure.error, failure.task, failure.phase)
+    }));
+    lines.extend(status.error.iter().filter(|_| status.failures.is_empty()).map(|error| format!("error: {error}")));
+    if status.tasks.failed > 0 && status.state != State::Cancelled {
+        lines.push(format!("To run the failed tasks again: {}", context.command(format_args!("retry {}", status.job))));
+    }
+    lines
+}
+
+pub fn no_worker(context: &Context, job: &Job) -> String {
+    let group = job.spec.group.iter().map(|group| format!(" --group {group}"));
+    let needs: String = group.chain(job.spec.grants.secrets.iter().map(|name| format!(" --secret {name}=FILE"))).collect();
+    format!("No live worker serves job {}. Start one with: {}", job.id, context.command(format_args!("worker{needs}")))
+}
+
+pub fn time_left(seconds: f64) -> String {
+    format!("about {} left", humantime::format_duration(std::time::Duration::from_secs((seconds.ceil() as u64).max(1))))
+}
+
+fn code_label(code: &CodeUse) -> String {
+    code.with.iter().fold(code.plugin.clone(), |label, (import, part)| format!("{label} {import}={part}"))
+}
+
+fn short(value: &Value) -> String {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    match text.char_indices().nth(MOST_RESULT_CHARACTERS) {
+        Some((end, _)) => format!("{}… (all of it with --json)", &text[..end]),
+        None => text,
+    }
+}

@@ -1,0 +1,72 @@
+//! Workers and data sets, as people and programs see them. Fields are only ever added.
+
+use anyhow::Result;
+use serde::Serialize;
+use taskbag_bag::{DataSet, JobId, TaskId, WorkerId, WorkerReport};
+
+use crate::{Client, rfc3339};
+
+#[derive(Debug, Serialize)]
+pub struct WorkerStatus {
+    pub worker: WorkerId,
+    pub machine: String,
+    pub process: u32,
+    pub version: String,
+    pub slots: usize,
+    pub in_flight: usize,
+    pub group: Option<String>,
+    /// Names only.
+    pub secrets: Vec<String>,
+    pub only_job: Option<JobId>,
+    pub started: String,
+    pub last_seen: String,
+    /// The tasks that had run for over a second at its last report.
+    pub running: Vec<TaskStatus>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskStatus {
+    pub job: JobId,
+    pub task: TaskId,
+    pub phase: String,
+    pub started: String,
+    /// From 0 to 1, as the task reports it.
+    pub progress: f32,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DataStatus {
+    pub name: String,
+    pub file: String,
+    pub companions: Vec<String>,
+    pub bytes: u64,
+    pub at: String,
+}
+
+impl Client {
+    pub async fn workers(&self) -> Result<Vec<WorkerStatus>> {
+        Ok(self.pool.workers().await?.into_iter().map(WorkerStatus::from).collect())
+    }
+}
+
+impl From<WorkerReport> for WorkerStatus {
+    fn from(report: WorkerReport) -> Self {
+        let WorkerReport { id: worker, machine, process, version, slots, in_flight, group, secrets, only_job, .. } = report;
+        let (started, last_seen) = (rfc3339(report.started), rfc3339(report.at));
+        let running = report.running.into_iter().map(TaskStatus::from).collect();
+        Self { worker, machine, process, version, slots, in_flight, group, secrets, only_job, started, last_seen, running }
+    }
+}
+
+impl From<taskbag_bag::RunningTask> for TaskStatus {
+    fn from(run: taskbag_bag::RunningTask) -> Self {
+        Self { job: run.job, task: run.task, phase: run.phase, started: rfc3339(run.started), progress: run.progress }
+    }
+}
+
+impl From<DataSet> for DataStatus {
+    fn from(data: DataSet) -> Self {
+        let (bytes, at) = (data.size(), rfc3339(data.at));
+        Self { name: data.name, file: data.file_name, companions: data.companions.into_keys().collect(), bytes, at }
+    }
+}
