@@ -94,7 +94,10 @@ impl Bag {
             let batch: Option<Batch> = self.work_rows().get(&format!("{}{id}", key::BATCH)).await?;
             let Some(batch) = batch else {
                 self.job().await?;
-                return Err(Error::Invalid(format!("the tasks of job {} were not kept: run it with --keep", self.id())));
+                return Err(Error::Invalid(format!(
+                    "the tasks of job {} were not kept: run it with --keep",
+                    self.id()
+                )));
             };
             next = batch.previous;
             batches.push((id, batch));

@@ -104,7 +104,8 @@ impl Bag {
         draft.flush_leaving();
         let Draft { entries, offspring, tally, log, .. } = draft;
         let nonce = u64::from_le_bytes(self.pool().env().random());
-        let commit = Commit { id: pack.id, link: pack.link, nonce, entries, created: Vec::new(), tally: Some(tally), log };
+        let commit =
+            Commit { id: pack.id, link: pack.link, nonce, entries, created: Vec::new(), tally: Some(tally), log };
         Drafted { bag: self.clone(), commit, offspring }
     }
 }

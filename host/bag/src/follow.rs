@@ -61,7 +61,17 @@ impl Bag {
     pub fn follower(&self, how: Following) -> Follower {
         let name = u64::from_le_bytes(self.pool().env().random());
         let (retried, ahead, passed) = Default::default();
-        Follower { bag: self.clone(), how, name, latest_batch: None, batches: 0, retried, ahead, passed, committed: None }
+        Follower {
+            bag: self.clone(),
+            how,
+            name,
+            latest_batch: None,
+            batches: 0,
+            retried,
+            ahead,
+            passed,
+            committed: None,
+        }
     }
 }
 
@@ -110,7 +120,8 @@ impl Follower {
     async fn open_next_packs(&mut self) -> Result<()> {
         // A taker claims no further ahead than it has to, so that the others get their share.
         let next = self.ahead.iter().rev().take(if self.how.take { 1 } else { READ_AHEAD });
-        let next = next.map_while(|piece| if let Piece::Pack(id, batch) = piece { Some(self.open(*id, *batch)) } else { None });
+        let next = next
+            .map_while(|piece| if let Piece::Pack(id, batch) = piece { Some(self.open(*id, *batch)) } else { None });
         let opened = try_join_all(next.collect::<Vec<_>>()).await?;
         self.ahead.truncate(self.ahead.len() - opened.len());
         self.ahead.extend(opened.into_iter().flatten().rev());
@@ -139,7 +150,8 @@ impl Follower {
         for entry in commit.entries {
             match entry {
                 Entry::Done { item, results, then, .. } => {
-                    pieces.extend(results.into_iter().filter_map(|result| row(&item, Ok(result))).chain(then.map(pack)));
+                    pieces
+                        .extend(results.into_iter().filter_map(|result| row(&item, Ok(result))).chain(then.map(pack)));
                 }
                 Entry::Moved(index) => pieces.push(pack(index)),
                 Entry::Failed { item, error, .. } => pieces.extend(row(&item, Err(error))),

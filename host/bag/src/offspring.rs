@@ -100,7 +100,8 @@ impl Offspring {
             _ => self.owner_link,
         };
         let created = (0..).zip(&self.packs).filter_map(|(index, planned)| {
-            let Planned { tasks: Tasks::Stowed(tasks), urgency, release, slice, family_cost, is_suspect, link } = planned
+            let Planned { tasks: Tasks::Stowed(tasks), urgency, release, slice, family_cost, is_suspect, link } =
+                planned
             else {
                 return None;
             };

@@ -95,7 +95,11 @@ pub struct Pack {
 pub(crate) enum Link {
     /// All of a batch.
     Batch(PackId),
-    Gate { gate: Gate, index: u32, width: u32 },
+    Gate {
+        gate: Gate,
+        index: u32,
+        width: u32,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

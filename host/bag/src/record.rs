@@ -26,8 +26,10 @@ fn frame(write: impl FnOnce(&mut Vec<u8>) -> Result<(), rmp_serde::encode::Error
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let damaged = |why: &dyn std::fmt::Display| Error::Damaged(format!("not a Taskbag record, or a damaged one: {why}"));
-    let sound = bytes.split_last_chunk().filter(|(framed, checksum)| crc32fast::hash(framed).to_le_bytes() == **checksum);
+    let damaged =
+        |why: &dyn std::fmt::Display| Error::Damaged(format!("not a Taskbag record, or a damaged one: {why}"));
+    let sound =
+        bytes.split_last_chunk().filter(|(framed, checksum)| crc32fast::hash(framed).to_le_bytes() == **checksum);
     match sound.and_then(|(framed, _)| framed.split_first()) {
         Some((&FORMAT, body)) => rmp_serde::from_slice(body).map_err(|error| damaged(&error)),
         Some((&format, _)) => Err(Error::TooNew(format)),

@@ -111,7 +111,9 @@ impl Pool {
             Some(History { current: ..=1, .. }) => {
                 Err(Error::Invalid(format!("{name} is at version 1, so there is none to go back to")))
             }
-            _ => Ok(history.map(|old| History { current: old.current - 1, chosen: true, last_rollback, ..old.clone() })),
+            _ => {
+                Ok(history.map(|old| History { current: old.current - 1, chosen: true, last_rollback, ..old.clone() }))
+            }
         };
         self.rows(REGISTRY).update(name, step_back).await?.ok_or_else(|| unknown_plugin(name))
     }

@@ -81,7 +81,8 @@ impl Results {
 
     async fn open_next_packs(&mut self) -> Result<()> {
         let next = self.ahead.iter().rev().take(READ_AHEAD);
-        let next = next.map_while(|piece| if let Piece::Pack(pack) = piece { Some(self.bag.pieces(*pack)) } else { None });
+        let next =
+            next.map_while(|piece| if let Piece::Pack(pack) = piece { Some(self.bag.pieces(*pack)) } else { None });
         let opened = try_join_all(next.collect::<Vec<_>>()).await?;
         self.ahead.truncate(self.ahead.len() - opened.len());
         self.ahead.extend(opened.into_iter().flatten().rev());

@@ -12,7 +12,9 @@ impl Bag {
         let job = self.job().await?;
         let retried = match job.state {
             State::Cancelled => return Err(job.too_late("retry it")),
-            State::Failed if job.is_idle() => return Err(job.too_late("retry it: no task failed, the job as a whole did")),
+            State::Failed if job.is_idle() => {
+                return Err(job.too_late("retry it: no task failed, the job as a whole did"));
+            }
             State::Failed => self.retry_parked(&job).await?,
             _ if job.spec.is_open_bag => self.retry_items(&job).await?,
             _ => return Err(nothing_failed(&job)),
@@ -101,7 +103,9 @@ impl Bag {
         for (batch, _) in self.batches_after(job, None).await? {
             for created in self.commit_of(batch).await?.created {
                 let tasks = self.tasks_of(&created.pack).await?;
-                items.extend(tasks.into_iter().filter(|task| task.item.as_ref().is_some_and(|item| wanted.remove(item))));
+                items.extend(
+                    tasks.into_iter().filter(|task| task.item.as_ref().is_some_and(|item| wanted.remove(item))),
+                );
             }
         }
         Ok(items)

@@ -48,7 +48,10 @@ impl Attendance<'_> {
             };
             leaving.cancel();
             let files = destinations.deliver(&bag, &ended, Path::new("")).await.map_err(|error| {
-                error.context(format!("the job is done, and `{}` tries again", context.command(format_args!("wait {}", job.id))))
+                error.context(format!(
+                    "the job is done, and `{}` tries again",
+                    context.command(format_args!("wait {}", job.id))
+                ))
             })?;
             anyhow::Ok((ended, files))
         };
@@ -89,6 +92,7 @@ pub async fn conclude(context: &Context, client: &Client, job: &Job, files: &[Pa
     let wrote = files.iter().map(|file| format!("\nWrote {}", file.strip_prefix(&here).unwrap_or(file).display()));
     let files = files.iter().map(|file| here.join(file).display().to_string()).collect();
     summary::troubles(context, &status).into_iter().for_each(tell);
-    let shown = context.show(&Delivered { status: &status, files }, summary::brief(&status) + &wrote.collect::<String>());
+    let shown =
+        context.show(&Delivered { status: &status, files }, summary::brief(&status) + &wrote.collect::<String>());
     if job.state == State::Done { shown } else { Err(Unsuccessful.into()) }
 }

@@ -36,7 +36,9 @@ fn argument(option: &OptionSpec) -> Arg {
         OptionKind::Flag => ("BOOL", clap::builder::BoolValueParser::new().map(Value::from).into()),
     };
     let argument = Arg::new(&option.name).long(&option.name).help(help).value_name(value_name).value_parser(parser);
-    let argument = argument.required(option.required && option.default.is_none()).allow_negative_numbers(option.kind != OptionKind::Flag);
+    let argument = argument
+        .required(option.required && option.default.is_none())
+        .allow_negative_numbers(option.kind != OptionKind::Flag);
     match option.kind {
         OptionKind::Flag => argument.num_args(0).default_missing_value("true"),
         _ if option.multiple => argument.action(ArgAction::Append),
@@ -50,8 +52,12 @@ fn number(text: &str) -> Result<Value, &'static str> {
 }
 
 fn afterword(manifest: &Manifest) -> String {
-    let imports = manifest.imports.iter().map(|(import, default)| format!("Uses --with {import}={default} unless told otherwise."));
-    let net = manifest.capabilities.iter().filter(|wanted| *wanted == "net").map(|_| "Needs --allow-net HOST.".to_owned());
+    let imports = manifest
+        .imports
+        .iter()
+        .map(|(import, default)| format!("Uses --with {import}={default} unless told otherwise."));
+    let net =
+        manifest.capabilities.iter().filter(|wanted| *wanted == "net").map(|_| "Needs --allow-net HOST.".to_owned());
     let general = "The host's options stand before the plugin's name; `taskbag run --help` lists them.".to_owned();
     imports.chain(net).chain([general]).collect::<Vec<_>>().join("\n")
 }
@@ -60,7 +66,9 @@ fn with_hint(mut error: clap::Error) -> clap::Error {
     let Some(ContextValue::String(stray)) = error.get(ContextKind::InvalidArg).cloned() else { return error };
     let host = crate::Cli::command();
     let mut host_options = host.find_subcommand("run").into_iter().flat_map(Command::get_arguments);
-    if error.kind() == ErrorKind::UnknownArgument && host_options.any(|option| option.get_long() == stray.strip_prefix("--")) {
+    if error.kind() == ErrorKind::UnknownArgument
+        && host_options.any(|option| option.get_long() == stray.strip_prefix("--"))
+    {
         let hint = format!("{stray} is an option of the host: put it before the plugin's name");
         error.remove(ContextKind::SuggestedArg);
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![hint.into()]));

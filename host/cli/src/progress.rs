@@ -52,7 +52,9 @@ async fn draw(client: &Client, bag: &Bag) {
 
 /// Shows the unfinished phase with the most tasks left.
 fn show(bar: &ProgressBar, status: &Status) {
-    let Some(phase) = status.phases.iter().rev().max_by_key(|phase| phase.total.saturating_sub(phase.done)) else { return };
+    let Some(phase) = status.phases.iter().rev().max_by_key(|phase| phase.total.saturating_sub(phase.done)) else {
+        return;
+    };
     bar.set_prefix(harmless(&phase.name));
     bar.set_message(phase.seconds_left.map(summary::time_left).unwrap_or_default());
     bar.update(|state| {

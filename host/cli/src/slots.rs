@@ -70,7 +70,11 @@ impl SlotArgs {
         let defaults = Config::new(count);
         let config = Config {
             in_flight: self.in_flight.unwrap_or(defaults.in_flight),
-            memory_bytes: self.memory_budget.map(|size| size.0).or(machine_memory().map(|all| all / 2)).unwrap_or(u64::MAX),
+            memory_bytes: self
+                .memory_budget
+                .map(|size| size.0)
+                .or(machine_memory().map(|all| all / 2))
+                .unwrap_or(u64::MAX),
             secrets: secrets.keys().cloned().collect(),
             lease: Duration::from_secs(self.lease),
             machine: rustix::system::uname().nodename().to_string_lossy().into_owned(),
@@ -102,7 +106,10 @@ pub fn read_secrets(secrets: &[SecretArg]) -> Result<BTreeMap<String, Vec<u8>>> 
 
 fn read_secret(file: &Path) -> Result<Vec<u8>> {
     let mut value = Vec::new();
-    std::io::Read::read_to_end(&mut std::io::Read::take(std::fs::File::open(file)?, MOST_SECRET_BYTES + 1), &mut value)?;
+    std::io::Read::read_to_end(
+        &mut std::io::Read::take(std::fs::File::open(file)?, MOST_SECRET_BYTES + 1),
+        &mut value,
+    )?;
     ensure!(value.len() as u64 <= MOST_SECRET_BYTES, "a secret may have 1 MiB");
     // Editors wrap a line of text in marks that are no part of it.
     match str::from_utf8(&value).map(|text| text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n'])) {
@@ -113,7 +120,8 @@ fn read_secret(file: &Path) -> Result<Vec<u8>> {
 
 /// The least of the machine's memory and its container's, where Linux tells.
 fn machine_memory() -> Option<u64> {
-    let first_number = |path| std::fs::read_to_string(path).ok()?.split_whitespace().find_map(|word| word.parse::<u64>().ok());
+    let first_number =
+        |path| std::fs::read_to_string(path).ok()?.split_whitespace().find_map(|word| word.parse::<u64>().ok());
     let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"].map(first_number);
     limits.into_iter().chain([first_number("/proc/meminfo").map(|kibibytes| kibibytes << 10)]).flatten().min()
 }

@@ -20,7 +20,8 @@ pub fn brief(status: &Status) -> String {
     };
     let failed = if tasks.failed > 0 { format!(", {} failed", tasks.failed) } else { String::new() };
     let left = status.seconds_left.map(|left| format!(", {}", time_left(left))).unwrap_or_default();
-    let mut lines = vec![format!("Job {job} ({plugin}) is {state} after {}: {done}{failed}{left}.", seconds(status.seconds))];
+    let mut lines =
+        vec![format!("Job {job} ({plugin}) is {state} after {}: {done}{failed}{left}.", seconds(status.seconds))];
     match &status.result {
         Value::Null => {}
         Value::Object(fields) => lines.extend(fields.iter().map(|(name, value)| format!("  {name}: {}", short(value)))),
@@ -36,10 +37,15 @@ pub fn details(status: &Status) -> String {
         [phase.name.to_string(), done, seconds(phase.wall_seconds), seconds(phase.cpu_seconds)]
     });
     let code = status.code.iter().map(|code| [code_label(code), code.tasks.to_string()]);
-    let mut lines = vec![format!("\n{}\n\n{}\n", table(["PHASE", "DONE", "WALL", "CPU"], phases), table(["CODE", "TASKS"], code))];
+    let mut lines =
+        vec![format!("\n{}\n\n{}\n", table(["PHASE", "DONE", "WALL", "CPU"], phases), table(["CODE", "TASKS"], code))];
     if let Some(bag) = &status.bag {
         let state = if bag.closed { "closed" } else { "open" };
-        lines.push(format!("Bag: {state}, {} in, {} out", count(bag.tasks_in, "task"), count(bag.results_out, "result")));
+        lines.push(format!(
+            "Bag: {state}, {} in, {} out",
+            count(bag.tasks_in, "task"),
+            count(bag.results_out, "result")
+        ));
     }
     lines.extend(status.outputs.iter().map(|output| format!("Output: {} ({})", output.name, ByteSize(output.bytes))));
     let (storage, usage) = (&status.storage, &status.storage.usage);
@@ -69,7 +75,8 @@ pub fn troubles(context: &Context, status: &Status) -> Vec<String> {
 
 pub fn no_worker(context: &Context, job: &Job) -> String {
     let group = job.spec.group.iter().map(|group| format!(" --group {group}"));
-    let needs: String = group.chain(job.spec.grants.secrets.iter().map(|name| format!(" --secret {name}=FILE"))).collect();
+    let needs: String =
+        group.chain(job.spec.grants.secrets.iter().map(|name| format!(" --secret {name}=FILE"))).collect();
     format!("No live worker serves job {}. Start one with: {}", job.id, context.command(format_args!("worker{needs}")))
 }
 

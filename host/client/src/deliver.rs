@@ -40,7 +40,9 @@ impl Destinations {
     /// Sends the job's first output to `path`, and its companions beside that.
     pub fn redirect(&mut self, job: &Job, path: &Path) {
         let first = job.spec.outputs.iter().find(|output| output.key.option == "out").or(job.spec.outputs.first());
-        for output in job.spec.outputs.iter().filter(|output| Some(&output.key.option) == first.map(|it| &it.key.option)) {
+        for output in
+            job.spec.outputs.iter().filter(|output| Some(&output.key.option) == first.map(|it| &it.key.option))
+        {
             let beside = output.key.companion.as_ref().filter(|ending| ending.chars().all(char::is_alphanumeric));
             self.paths.insert(output.key.clone(), beside.map_or(path.into(), |ending| path.with_extension(ending)));
         }
@@ -123,7 +125,8 @@ impl Staged {
         let folder = target.parent().unwrap_or(Path::new("."));
         ensure!(folder.is_dir(), "{}: make the folder {} first", unwritable(path), folder.display());
         let create = |path: &Path| File::create_new(path);
-        let file = tempfile::Builder::new().prefix(".taskbag-").make_in(folder, create).with_context(|| unwritable(path))?;
+        let file =
+            tempfile::Builder::new().prefix(".taskbag-").make_in(folder, create).with_context(|| unwritable(path))?;
         if let Ok(existing) = fs::metadata(&target) {
             file.as_file().set_permissions(existing.permissions()).with_context(|| unwritable(path))?;
         }

@@ -51,10 +51,24 @@ impl Client {
 
 impl From<WorkerReport> for WorkerStatus {
     fn from(report: WorkerReport) -> Self {
-        let WorkerReport { id: worker, machine, process, version, slots, in_flight, group, secrets, only_job, .. } = report;
+        let WorkerReport { id: worker, machine, process, version, slots, in_flight, group, secrets, only_job, .. } =
+            report;
         let (started, last_seen) = (rfc3339(report.started), rfc3339(report.at));
         let running = report.running.into_iter().map(TaskStatus::from).collect();
-        Self { worker, machine, process, version, slots, in_flight, group, secrets, only_job, started, last_seen, running }
+        Self {
+            worker,
+            machine,
+            process,
+            version,
+            slots,
+            in_flight,
+            group,
+            secrets,
+            only_job,
+            started,
+            last_seen,
+            running,
+        }
     }
 }
 

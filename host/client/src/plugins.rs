@@ -54,8 +54,10 @@ impl Resolved {
     pub fn manifest(&self) -> Result<&Manifest> {
         let label = &self.component.label;
         self.inspection.manifest.as_ref().ok_or_else(|| {
-            Mistake(format!("{label} runs no tasks of its own: it fills another plugin's import, as in --with IMPORT={label}"))
-                .into()
+            Mistake(format!(
+                "{label} runs no tasks of its own: it fills another plugin's import, as in --with IMPORT={label}"
+            ))
+            .into()
         })
     }
 }
@@ -105,7 +107,8 @@ impl Client {
             }
             PluginRef::File(path) => {
                 let wasm = read_component(path).await?;
-                let inspection = self.sandbox.inspect(wasm.clone()).await.with_context(|| path.display().to_string())?;
+                let inspection =
+                    self.sandbox.inspect(wasm.clone()).await.with_context(|| path.display().to_string())?;
                 let label = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 let component = Component { label, digest: Digest::of(&wasm) };
                 Ok(Resolved { component, inspection, wasm, is_bundled: false, is_stored: false })
@@ -166,7 +169,8 @@ impl Client {
 
     async fn history(&self, name: &str) -> Result<Option<History>> {
         let history = self.pool.history(name).await?;
-        let is_news = |bundled: &&Bundled| bundled.name == name && history.as_ref().is_none_or(|it| !it.has(bundled.digest));
+        let is_news =
+            |bundled: &&Bundled| bundled.name == name && history.as_ref().is_none_or(|it| !it.has(bundled.digest));
         let Some(bundled) = self.bundled.iter().find(is_news) else { return Ok(history) };
         let digest = self.pool.store_component(Bytes::from_static(bundled.wasm)).await?;
         Ok(Some(self.pool.register(name, digest, Source::Bundled).await?))

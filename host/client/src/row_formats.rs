@@ -55,7 +55,9 @@ impl CsvRows {
 fn cell(value: Option<&RawValue>) -> Cow<'_, str> {
     match value.map(RawValue::get) {
         None | Some("null") => "".into(),
-        Some(json) if json.starts_with('"') => serde_json::from_str(json).map_or(json.into(), |text| inert(text).into()),
+        Some(json) if json.starts_with('"') => {
+            serde_json::from_str(json).map_or(json.into(), |text| inert(text).into())
+        }
         Some(json) => json.into(),
     }
 }

@@ -32,7 +32,16 @@ impl RowStream {
     /// With `follows` it goes on until the bag is closed and finished, and otherwise gives what there is now.
     pub fn new(bag: &Bag, how: Following, follows: bool) -> Self {
         let (follower, watch, waiting) = (bag.follower(how), Watch::new(bag), Vec::new().into_iter());
-        Self { bag: bag.clone(), follower, watch, follows, is_last_pass: false, waiting, state: State::Running, is_idle: false }
+        Self {
+            bag: bag.clone(),
+            follower,
+            watch,
+            follows,
+            is_last_pass: false,
+            waiting,
+            state: State::Running,
+            is_idle: false,
+        }
     }
 
     /// Gives nothing at the end.

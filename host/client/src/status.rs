@@ -113,7 +113,11 @@ impl Client {
         let mut warnings = warnings(&tallies);
         warnings.extend(set_aside.iter().map(|message| {
             let start = message.body[..message.body.len().min(60)].escape_ascii();
-            format!("a message of {} bytes that starts \"{start}\" was set aside: {}", message.body.len(), message.cause)
+            format!(
+                "a message of {} bytes that starts \"{start}\" was set aside: {}",
+                message.body.len(),
+                message.cause
+            )
         }));
         Ok(Status {
             job: job.id,
@@ -134,7 +138,12 @@ impl Client {
             },
             warnings,
             error: job.error.clone(),
-            failures: failing.iter().flat_map(|(_, tally)| &tally.failures).take(MOST_FAILURES_SHOWN).cloned().collect(),
+            failures: failing
+                .iter()
+                .flat_map(|(_, tally)| &tally.failures)
+                .take(MOST_FAILURES_SHOWN)
+                .cloned()
+                .collect(),
             phases,
             bag: job.spec.is_open_bag.then(|| BagStatus {
                 closed: job.closed,
@@ -180,7 +189,8 @@ fn phases(job: &Job, tallies: &[&Tally], now: Timestamp) -> Vec<PhaseStatus> {
     }
     sums.sort_by_key(|(_, _, span)| (span.is_none(), span.map(|(first, _)| first)));
     let status = |(name, sum, span): (_, PhaseTally, Option<(Timestamp, Timestamp)>)| {
-        let is_under_way = job.state == State::Running && !job.is_idle() && sum.done < sum.created && sum.done_cost > 0.0;
+        let is_under_way =
+            job.state == State::Running && !job.is_idle() && sum.done < sum.created && sum.done_cost > 0.0;
         let left = |(first, last): (Timestamp, Timestamp)| {
             let whole = last.since(first).as_secs_f64() * sum.created_cost / sum.done_cost;
             (whole - now.since(first).as_secs_f64()).max(0.0)

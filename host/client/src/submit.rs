@@ -82,7 +82,9 @@ impl Client {
         let (pool, meter) = self.pool.metered();
         let (bag, mut files) = (pool.new_bag(), Files::default());
         for option in &manifest.options {
-            if let (OptionKind::Input | OptionKind::Output, Some(Value::String(given))) = (option.kind, options.get_mut(&option.name)) {
+            if let (OptionKind::Input | OptionKind::Output, Some(Value::String(given))) =
+                (option.kind, options.get_mut(&option.name))
+            {
                 *given = self.plan_file(option, given, request.reads_files, &mut files).await?;
             }
         }
@@ -104,7 +106,13 @@ impl Client {
     }
 
     /// Gives the name that the plugin sees, which tells nothing of this machine.
-    async fn plan_file(&self, option: &OptionSpec, given: &str, reads_files: bool, files: &mut Files) -> Result<String> {
+    async fn plan_file(
+        &self,
+        option: &OptionSpec,
+        given: &str,
+        reads_files: bool,
+        files: &mut Files,
+    ) -> Result<String> {
         let (path, key) = (Path::new(given), |companion| FileKey::new(&option.name, companion));
         if option.kind == OptionKind::Output {
             let companions = option.companions.iter().map(|ending| (key(Some(ending)), path.with_extension(ending)));
@@ -121,7 +129,11 @@ impl Client {
             return Ok(data.file_name);
         } else if reads_files {
             let unreadable = || format!("cannot read {given}, given as --{}", option.name);
-            anyhow::ensure!(!std::fs::metadata(path).with_context(unreadable)?.is_dir(), "{}: it is a folder", unreadable());
+            anyhow::ensure!(
+                !std::fs::metadata(path).with_context(unreadable)?.is_dir(),
+                "{}: it is a folder",
+                unreadable()
+            );
             files.to_upload.push((key(None), path.to_owned()));
             let is_listed = |ending: &str| option.companions.iter().any(|listed| listed.eq_ignore_ascii_case(ending));
             for (ending, path) in companions_beside(path, is_listed) {

@@ -24,11 +24,14 @@ impl Client {
             }
         }
         let defaults_as_shipped = plugin.is_bundled
-            && chosen.iter().all(|(import, part)| part.is_bundled && part.component.label.split('@').next() == Some(&imports[import]));
+            && chosen.iter().all(|(import, part)| {
+                part.is_bundled && part.component.label.split('@').next() == Some(&imports[import])
+            });
         if !defaults_as_shipped {
             let parts = chosen.iter().map(|(import, part)| (import.clone(), part.wasm.clone())).collect();
             let labels: Vec<_> = chosen.values().map(|part| part.component.label.as_str()).collect();
-            check_fit(&plugin.wasm, &parts).with_context(|| format!("{} does not fit {label}", labels.join(" with ")))?;
+            check_fit(&plugin.wasm, &parts)
+                .with_context(|| format!("{} does not fit {label}", labels.join(" with ")))?;
         }
         for part in chosen.values().chain([plugin]) {
             self.keep(part).await?;

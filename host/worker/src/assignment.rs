@@ -36,7 +36,14 @@ impl Assignment {
         let (pool, meter) = shared.pool.metered();
         let for_tasks = pool.with_store(shared.admission.watching(pool.store()));
         let (bag, bag_for_tasks) = (pool.bag(job.id), for_tasks.bag(job.id));
-        Self { shared, bag, bag_for_tasks, job: watch::Sender::new(Arc::new(job)), over: CancellationToken::new(), meter }
+        Self {
+            shared,
+            bag,
+            bag_for_tasks,
+            job: watch::Sender::new(Arc::new(job)),
+            over: CancellationToken::new(),
+            meter,
+        }
     }
 
     /// Takes note of a fresh copy of the job, and gives it back if the job is running.

@@ -11,8 +11,12 @@ pub struct Compute {
 impl Compute {
     pub fn threads(slots: usize) -> io::Result<Self> {
         // A poll of a guest lasts a whole tick, so timers and sockets need looking at after only a few.
-        let runtime =
-            Builder::new_multi_thread().worker_threads(slots).thread_name("slot").event_interval(4).enable_all().build()?;
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(slots)
+            .thread_name("slot")
+            .event_interval(4)
+            .enable_all()
+            .build()?;
         Ok(Self { handle: runtime.handle().clone(), runtime: Some(runtime) })
     }
 

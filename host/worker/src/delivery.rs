@@ -36,7 +36,9 @@ pub(crate) async fn handle(assignment: Arc<Assignment>, message: Message, seat: 
     let handled = match Pack::from_message(&body) {
         Ok(pack) => {
             let keeper = Keeper::start(bag, &assignment.shared.config, pack.id, body, lease);
-            Delivery { assignment: assignment.clone(), pack, keeper, started: env.now() }.begin(deliveries, seat, hunger).await
+            Delivery { assignment: assignment.clone(), pack, keeper, started: env.now() }
+                .begin(deliveries, seat, hunger)
+                .await
         }
         Err(Error::Damaged(cause)) => {
             tracing::warn!(job = %bag.id(), "setting a message aside: {cause}");

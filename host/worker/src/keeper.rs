@@ -28,8 +28,10 @@ struct Held {
 
 impl Keeper {
     pub fn start(bag: &Bag, config: &Config, pack: PackId, body: Bytes, lease: Lease) -> Self {
-        let (held, stop, overtaken) = (Held { bag: bag.clone(), body }, CancellationToken::new(), CancellationToken::new());
-        let renewing = held.clone().keep(pack, lease, config.lease, config.heartbeat(), stop.clone(), overtaken.clone());
+        let (held, stop, overtaken) =
+            (Held { bag: bag.clone(), body }, CancellationToken::new(), CancellationToken::new());
+        let renewing =
+            held.clone().keep(pack, lease, config.lease, config.heartbeat(), stop.clone(), overtaken.clone());
         Self { held, stop, renewing: AbortOnDropHandle::new(tokio::spawn(renewing)), overtaken }
     }
 

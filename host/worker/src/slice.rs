@@ -199,7 +199,13 @@ impl Slice {
             if !std::mem::replace(&mut run.is_on_board, true) {
                 let (task, now) = (&self.tasks[run.index].0, self.assignment.bag.pool().env().now());
                 let started = (std::time::SystemTime::from(now) - run.started.elapsed()).into();
-                let shown = RunningTask { job: self.job.id, task: task.id, phase: task.phase.to_string(), started, progress: 0.0 };
+                let shown = RunningTask {
+                    job: self.job.id,
+                    task: task.id,
+                    phase: task.phase.to_string(),
+                    started,
+                    progress: 0.0,
+                };
                 self.assignment.shared.board.show(shown, &run.signals);
             }
         }

@@ -60,7 +60,13 @@ pub struct Worker {
 
 impl Worker {
     /// Cancelling `leaving` makes the worker commit what it has, hand on the rest, and return from [`run`](Self::run).
-    pub fn new(pool: Pool, config: Config, runner: Arc<dyn Runner>, compute: Compute, leaving: &CancellationToken) -> Self {
+    pub fn new(
+        pool: Pool,
+        config: Config,
+        runner: Arc<dyn Runner>,
+        compute: Compute,
+        leaving: &CancellationToken,
+    ) -> Self {
         let (id, now) = (WorkerId(pool.env().random()), pool.env().now());
         let report = WorkerReport {
             id,
@@ -191,7 +197,8 @@ impl Worker {
     async fn send_overdue(&mut self, mut job: Job) -> Result<()> {
         self.unsent_since.retain(|(other, unsent), _| *other != job.id || job.unsent.contains(unsent));
         let (id, lease) = (job.id, self.shared.config.lease);
-        job.unsent.retain(|unsent| self.unsent_since.entry((id, *unsent)).or_insert_with(Instant::now).elapsed() >= lease);
+        job.unsent
+            .retain(|unsent| self.unsent_since.entry((id, *unsent)).or_insert_with(Instant::now).elapsed() >= lease);
         self.shared.pool.bag(id).send_unsent(&job).await
     }
 

@@ -66,7 +66,8 @@ impl Folder {
     ) -> Result<Content, E> {
         let parts = pieces.map_ok(|piece| {
             let folder = self.clone();
-            let upload = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move { folder.put_part(&piece).await }));
+            let upload =
+                tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move { folder.put_part(&piece).await }));
             async { Ok(upload.await.map_err(|cause| Error::from(StoreError::Unavailable(cause.to_string())))??) }
         });
         parts.try_buffered(PARALLEL_PARTS).try_collect().await.map(Content)
@@ -80,7 +81,8 @@ impl Folder {
 
     /// Deletes every blob that is no part of `kept`, those of inner folders too.
     pub(crate) async fn clear_except(&self, kept: &[&Content]) -> Result<()> {
-        let kept: BTreeSet<_> = kept.iter().flat_map(|content| content.stored_parts()).map(|id| self.name(id)).collect();
+        let kept: BTreeSet<_> =
+            kept.iter().flat_map(|content| content.stored_parts()).map(|id| self.name(id)).collect();
         let mut doomed = self.blobs.list(&format!("{}/", self.path)).await?;
         doomed.retain(|blob| !kept.contains(&blob.name));
         let deletions = stream::iter(doomed).map(|blob| async move { self.blobs.delete(&blob.name).await });

@@ -36,7 +36,9 @@ impl TaskRun {
             Err(why) => return Ok(Err(why)),
         }
         if writer.part_count() > MOST_BLOB_PARTS {
-            return Err(Failure::Permanent(format!("a blob may have {MOST_BLOB_PARTS} parts: append fewer, larger ones")));
+            return Err(Failure::Permanent(format!(
+                "a blob may have {MOST_BLOB_PARTS} parts: append fewer, larger ones"
+            )));
         }
         Ok(Ok(()))
     }

@@ -28,7 +28,9 @@ impl Journal {
     pub(super) fn warn(&mut self, message: String) {
         match self.warnings.len() {
             ..MOST_WARNINGS => self.warnings.push(shorten(message, MOST_LINE_BYTES)),
-            MOST_WARNINGS => self.warnings.push(format!("a task gave over {MOST_WARNINGS} warnings; the rest are left out")),
+            MOST_WARNINGS => {
+                self.warnings.push(format!("a task gave over {MOST_WARNINGS} warnings; the rest are left out"))
+            }
             _ => {}
         }
     }

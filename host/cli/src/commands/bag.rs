@@ -101,7 +101,8 @@ impl Results {
         if self.follow && !job.is_idle() && !client.pool.workers().await?.iter().any(|worker| worker.serves(&job)) {
             tell(crate::summary::no_worker(context, &job));
         }
-        let mut stream = RowStream::new(&bag, Following { in_order: self.csv && self.follow, take: self.take }, self.follow);
+        let mut stream =
+            RowStream::new(&bag, Following { in_order: self.csv && self.follow, take: self.take }, self.follow);
         let mut csv = self.csv.then(|| CsvRows::new(self.columns));
         while let Some(rows) = stream.next().await? {
             write_out(&match &mut csv {

@@ -53,7 +53,8 @@ pub async fn status(context: &Context, job: &str) -> Result<()> {
     let bag = client.bag(job)?;
     let job = bag.job().await?;
     let status = client.status(&bag, &job).await?;
-    let lines = [summary::brief(&status), summary::details(&status)].into_iter().chain(summary::troubles(context, &status));
+    let lines =
+        [summary::brief(&status), summary::details(&status)].into_iter().chain(summary::troubles(context, &status));
     context.show(&status, lines.collect::<Vec<_>>().join("\n"))?;
     if status.state == State::Running && status.workers == 0 {
         tell(summary::no_worker(context, &job));

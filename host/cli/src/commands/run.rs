@@ -49,7 +49,8 @@ pub struct Wait {
 
 impl Run {
     pub async fn run(self, context: &Context) -> Result<()> {
-        let count = if self.detach { 0 } else { self.workers.unwrap_or(if self.job.group.is_some() { 0 } else { cores() }) };
+        let count =
+            if self.detach { 0 } else { self.workers.unwrap_or(if self.job.group.is_some() { 0 } else { cores() }) };
         let mut slots = self.slots.slots(count, &self.job.secret)?;
         let profile = self.profile.map(|path| (path, Profile::default()));
         slots.extras.profile = profile.as_ref().map(|(_, profile)| profile.clone());
@@ -104,7 +105,10 @@ impl Wait {
             destinations.redirect(&job, path);
         }
         if !job.closed && job.state == State::Running {
-            tell(format_args!("The bag is open, so it ends only after: {}", context.command(format_args!("bag close {}", job.id))));
+            tell(format_args!(
+                "The bag is open, so it ends only after: {}",
+                context.command(format_args!("bag close {}", job.id))
+            ));
         }
         let (job, mut files) = Attendance { context, client: &client, job, slots, destinations }.stay().await?;
         if let Some(path) = self.out.filter(|_| job.spec.outputs.is_empty() && job.state == State::Done) {

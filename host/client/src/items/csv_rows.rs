@@ -34,7 +34,8 @@ pub(super) fn read(text: Text, first_line: &str, mut each: impl FnMut(Record) ->
                 char::from(delimiter)
             );
         }
-        let fields = names.iter().cloned().zip(row.iter().map(|field| Value::from(decode(field).replace("\r\n", "\n"))));
+        let fields =
+            names.iter().cloned().zip(row.iter().map(|field| Value::from(decode(field).replace("\r\n", "\n"))));
         each(Record { line, json: Value::Object(Map::from_iter(fields)).to_string() })?;
     }
     Ok(())
@@ -46,7 +47,10 @@ fn next_row(reader: &mut Reader<std::io::Take<impl Read>>, row: &mut ByteRecord)
         reader.get_mut().set_limit(MOST_RECORD_BYTES as u64);
         reader.read_byte_record(row)?;
         let line = row.position().map_or(0, |position| position.line());
-        ensure!(reader.get_ref().limit() > 0, "the row at line {line} is over the limit of 256 MiB: is a quote left open?");
+        ensure!(
+            reader.get_ref().limit() > 0,
+            "the row at line {line} is over the limit of 256 MiB: is a quote left open?"
+        );
         if row.is_empty() || row.as_slice() == END_MARK.as_bytes() {
             return Ok(None);
         }

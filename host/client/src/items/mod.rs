@@ -72,7 +72,9 @@ impl Client {
             match (fault, counts.added) {
                 (Some(fault), 0) => bail!("{name}: {fault:#}"),
                 (Some(fault), added) => {
-                    bail!("{name}: {fault:#}; the {added} tasks before it were added, and adding the mended file skips them")
+                    bail!(
+                        "{name}: {fault:#}; the {added} tasks before it were added, and adding the mended file skips them"
+                    )
                 }
                 (None, _) if size == 0 => return Ok(counts),
                 (None, _) => {}
