@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use tempfile::NamedTempFile;
 
-use super::{Local, blocking, io_failure};
+use super::{Local, blocking, io_failure, room};
 use crate::blobs::clip;
 use crate::{BlobInfo, Blobs, Error, Result};
 
@@ -113,8 +113,12 @@ fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 #[async_trait]
 impl Blobs for Local {
     async fn put(&self, name: &str, bytes: Bytes) -> Result<()> {
-        // What killed writers left may be what filled the disk. If the sweep fails too, the first error says more.
-        self.files.run(name, move |files, name| files.write(name, &bytes).inspect_err(|_| drop(files.sweep()))).await
+        if room::check(&self.root, bytes.len()).is_err() {
+            // What killed writers left may be what filled the disk.
+            self.files.run(name, |files, _| files.sweep()).await?;
+            room::check(&self.root, bytes.len())?;
+        }
+        self.files.run(name, move |files, name| files.write(name, &bytes)).await
     }
 
     async fn get(&self, name: &str) -> Result<Bytes> {

@@ -17,6 +17,8 @@ pub(super) const FILE: &str = "taskbag.db";
 /// Bounds how long one process keeps the others from writing.
 const MAX_GROUP: usize = 256;
 const MAX_READERS: usize = 8;
+/// How many free pages go back to the file system at a time.
+const SHRINK_PAGES: u32 = 128;
 
 const SCHEMA: &str = "
     CREATE TABLE queues (name TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
@@ -108,6 +110,19 @@ impl Database {
         self.writes.send(Write { durability, apply, committed }).map_err(|_| stopped())?;
         commit.await.map_err(|_| stopped())??;
         answered.try_recv().map_err(|_| stopped())?
+    }
+
+    /// Gives free pages back to the file system, in steps that need little room and hold up no other writer for long.
+    pub async fn shrink(&self) -> Result<()> {
+        let free_pages = |db: &Connection| db.pragma_query_value(None, "freelist_count", |row| row.get(0)).map(Ok);
+        let vacuum = |db: &Connection| db.pragma(None, "incremental_vacuum", SHRINK_PAGES, |_| Ok(())).map(Ok);
+        let checkpoint = |db: &Connection| db.pragma_query(None, "wal_checkpoint", |_| Ok(())).map(Ok);
+        let steps = self.read::<u32>(free_pages).await? / SHRINK_PAGES;
+        for _ in 0..steps {
+            self.write(Durability::Lazy, vacuum).await?;
+        }
+        // Only a checkpoint shortens the file.
+        if steps > 0 { self.read(checkpoint).await } else { Ok(()) }
     }
 }
 

@@ -5,6 +5,7 @@ mod blobs;
 mod database;
 mod directory;
 mod queues;
+mod room;
 mod table;
 
 use std::fmt::Display;
@@ -16,6 +17,7 @@ use self::database::Database;
 use crate::{Error, Result, Store};
 
 struct Local {
+    root: PathBuf,
     database: Database,
     files: BlobFiles,
 }
@@ -27,7 +29,7 @@ pub(crate) async fn open(root: PathBuf) -> Result<Store> {
         let database = Database::open(&root)?;
         let files = BlobFiles::open(&root).map_err(|error| io_failure(&root, error))?;
         let bell = bell::open(&root).map_err(|error| io_failure(&root, error))?;
-        Ok(Store::on(Local { database, files }, bell, false))
+        Ok(Store::on(Local { root, database, files }, bell, false))
     })
     .await
 }

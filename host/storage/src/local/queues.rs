@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use rusqlite::Connection;
 
-use super::Local;
 use super::database::Durability::{Lazy, Synced};
 use super::database::Outcome;
+use super::{Local, room};
 use crate::limits::AFTER_NAMES;
 use crate::{Error, Lease, MAX_RECEIVE, Message, Queues, Result, random_id};
 
@@ -26,7 +26,8 @@ impl Queues for Local {
             db.prepare_cached("DELETE FROM queues WHERE name = ?")?.execute([&queue])?;
             Ok(Ok(()))
         };
-        self.database.write(Synced, destroy).await
+        self.database.write(Synced, destroy).await?;
+        self.database.shrink().await
     }
 
     async fn list(&self, prefix: &str) -> Result<Vec<String>> {
@@ -40,6 +41,7 @@ impl Queues for Local {
     }
 
     async fn send(&self, queue: &str, body: Bytes, delay: Duration) -> Result<Lease> {
+        room::check(&self.root, body.len())?;
         let send = in_queue(queue, move |db, queue| {
             let receipt = random_id();
             let mut insert = db.prepare_cached("INSERT INTO messages VALUES (NULL, ?, ?, ?, 0, ?)")?;

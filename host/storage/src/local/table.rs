@@ -2,8 +2,8 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use rusqlite::{Connection, OptionalExtension};
 
-use super::Local;
 use super::database::Durability::Synced;
+use super::{Local, room};
 use crate::limits::AFTER_NAMES;
 use crate::{Condition, ETag, Error, Page, Result, Row, Table, random_id};
 
@@ -18,6 +18,10 @@ impl Table for Local {
     }
 
     async fn put(&self, partition: &str, key: &str, value: Bytes, condition: Condition) -> Result<ETag> {
+        // An update hardly grows the store, and cancelling or removing a job needs one.
+        if !matches!(condition, Condition::Matches(_)) {
+            room::check(&self.root, value.len())?;
+        }
         let (partition, key, etag) = (partition.to_owned(), key.to_owned(), random_id());
         let sql = "INSERT INTO records VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET etag = ?3, value = ?4";
         let put = move |db: &Connection| {
@@ -56,12 +60,9 @@ impl Table for Local {
 
     async fn delete_prefix(&self, partition: &str, prefix: &str) -> Result<()> {
         let span = span(partition, prefix, prefix);
-        let delete = move |db: &Connection| {
-            db.prepare_cached("DELETE FROM records WHERE part = ? AND key >= ? AND key < ?")?.execute(span)?;
-            // Gives the freed pages back to the file system, one for each step.
-            db.pragma_query(None, "incremental_vacuum", |_| Ok(())).map(Ok)
-        };
-        self.database.write(Synced, delete).await
+        let sql = "DELETE FROM records WHERE part = ? AND key >= ? AND key < ?";
+        self.database.write(Synced, move |db| db.prepare_cached(sql)?.execute(span).map(Ok)).await?;
+        self.database.shrink().await
     }
 
     async fn partitions(&self) -> Result<Vec<String>> {

@@ -85,3 +85,16 @@ async fn what_is_not_a_store_is_left_alone() {
     fs::write(directory.path().join("taskbag.db"), crate::noise(5000)).unwrap();
     assert!(refusal(directory.path()).await.contains("damaged"));
 }
+
+#[tokio::test]
+async fn deleted_rows_give_their_room_back() {
+    let directory = tempfile::tempdir().unwrap();
+    let Store { table, traits, .. } = local_store(directory.path()).await;
+    let size = || fs::metadata(directory.path().join("taskbag.db")).unwrap().len();
+    for key in 0..100 {
+        table.put("p", &key.to_string(), crate::noise(traits.max_row), Absent).await.unwrap();
+    }
+    assert!(size() > 3 << 20);
+    table.delete_prefix("p", "").await.unwrap();
+    assert!(size() < 1 << 20);
+}
