@@ -67,9 +67,12 @@ fn geodesic_area(ellipsoid: &Geodesic, ring: &[Point]) -> f64 {
     if ring.iter().any(|point| point[1].abs() > 90.001) {
         return f64::NAN;
     }
-    // The signed area is that of the smaller side. Only a ring that covers much of the map can mean the larger.
-    let (_, area, _) = polygon.compute(true);
-    let on_map = signed_area(ring);
-    let is_larger_side = on_map.abs() > 360.0 * 50.0 && (area == 0.0 || area.signum() != on_map.signum());
-    if is_larger_side { ellipsoid.area() - area.abs() } else { area.abs() }
+    // A ring has two sides, and the signed area is that of the smaller. A rough area on a sphere tells which is meant.
+    let smaller = polygon.compute(true).1.abs();
+    let edges = ring.iter().zip(ring.iter().cycle().skip(1));
+    let strip = |(from, to): (&Point, &Point)| {
+        (to[0] - from[0]) * from[1].to_radians().sin().midpoint(to[1].to_radians().sin())
+    };
+    let share_of_globe = edges.map(strip).sum::<f64>().abs() / 720.0;
+    if share_of_globe > 0.5 { ellipsoid.area() - smaller } else { smaller }
 }

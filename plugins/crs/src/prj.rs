@@ -121,7 +121,8 @@ fn identify(name: &str, datum: u32, proj: &str) -> Option<u32> {
     };
     let own_words: Vec<_> = words(name).collect();
     let foreign_words = |system: &System| words(system.name).filter(|word| !own_words.contains(word)).count();
-    let best =
-        registry::systems_on(datum).filter(agrees).min_by_key(|system| (foreign_words(system), Reverse(system.code)));
+    let best = registry::systems_on(datum)
+        .filter(agrees)
+        .min_by_key(|system| (foreign_words(system), registry::is_north_first(system.code), Reverse(system.code)));
     best.map(|system| system.code)
 }

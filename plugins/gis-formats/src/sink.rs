@@ -110,7 +110,7 @@ impl<'a> Sink<'a> {
 
     /// Brings the feature's points from `first` on into the layer's system. `order` gives the axis order that the
     /// format means by `srs_name`.
-    pub fn place(&mut self, first: usize, srs_name: &str, order: fn(&str) -> AxisOrder) -> Result<(), Fault> {
+    pub fn place(&mut self, first: usize, srs_name: &str, order: impl Fn(&str) -> AxisOrder) -> Result<(), Fault> {
         let placement = match self.placement.take() {
             Some(known) if known.srs_name == srs_name => known,
             _ => Placement {

@@ -6,6 +6,7 @@ use std::f64::consts::TAU;
 use crs::AxisOrder;
 use taskbag_clipper::Point;
 
+use super::dialect::ShortNames;
 use super::tokens::local;
 use super::tree::Element;
 use super::{arc, coordinates};
@@ -80,8 +81,8 @@ fn dimension(text: &str) -> Result<usize, Fault> {
 }
 
 /// Builds shapes, and keeps its working space between them.
-#[derive(Default)]
 pub struct Builder {
+    short_names: ShortNames,
     /// Whether a part of the geometry was a link.
     pub met_link: bool,
     ring: Vec<Point>,
@@ -89,6 +90,10 @@ pub struct Builder {
 }
 
 impl Builder {
+    pub fn new(short_names: ShortNames) -> Self {
+        Self { short_names, met_link: false, ring: Vec::new(), numbers: Vec::new() }
+    }
+
     /// Adds every polygon in `element` to the sink's feature.
     pub fn add_polygons<'a>(
         &mut self,
@@ -118,7 +123,8 @@ impl Builder {
             sink.feature.shape.push_ring(self.ring.iter().copied());
         }
         sink.feature.shape.end_polygon();
-        sink.place(first, &frame.srs_name, AxisOrder::of_srs_name).map_err(|fault| fault.or_at(element.offset()))
+        sink.place(first, &frame.srs_name, |name| self.short_names.order(name))
+            .map_err(|fault| fault.or_at(element.offset()))
     }
 
     /// Appends the points of a curve, or of a part of one, to the ring.
@@ -188,7 +194,7 @@ impl Builder {
         let radius = coordinates::read_child_number(element, "radius")?;
         let unit = element.child("radius").map(|radius| radius.attribute("uom")).transpose()?.flatten();
         let in_metres = unit.is_none_or(|unit| matches!(&*unit, "m" | "metre" | "meter") || unit.ends_with("9001"));
-        let is_plain = AxisOrder::of_srs_name(&frame.srs_name) == AxisOrder::EastNorth;
+        let is_plain = self.short_names.order(&frame.srs_name) == AxisOrder::EastNorth;
         if !in_metres || !is_plain || crs::Crs::parse(&frame.srs_name).is_geographic() {
             return Err(Fault::new(
                 "an arc given by its centre is read only in metres, on a grid with easting first; straighten it with \

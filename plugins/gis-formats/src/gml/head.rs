@@ -8,6 +8,7 @@ use crs::Crs;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use super::dialect::{ShortNames, standard_srs_name};
 use super::feature::{chosen_property, is_chosen_type, polygon_properties, srs_name};
 use super::geometry::has_polygon;
 use super::scan::GmlScan;
@@ -29,6 +30,7 @@ pub struct Head {
     start: u64,
     /// That of the first polygon, or else of the collection.
     pub(super) srs_name: String,
+    pub(super) short_names: ShortNames,
     pub(super) nest: Nest,
     pub(super) types: BTreeMap<String, FeatureType>,
     /// The tag that starts a feature: that of its member element if it has one to itself.
@@ -42,19 +44,22 @@ impl Head {
         let opening = read_at(&mut files.open()?, 0, 64 << 10)?;
         let start = if opening.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() as u64 } else { 0 };
         let (root, srs_name) = read_root(files, start)?;
-        let mut head = Self { start, srs_name, ..Self::default() };
+        let opening = String::from_utf8_lossy(&opening);
+        let srs_name = standard_srs_name(&opening).map_or(srs_name, str::to_owned);
+        let mut head = Self { start, srs_name, short_names: ShortNames::of(&opening), ..Self::default() };
         refuse_other_xml(files.name(), &root)?;
         if let Some(nest) = head.find_first_polygon(files, options)? {
             head.nest = nest;
             head.find_first_polygon(files, options)?;
         }
-        let names_gml = memmem::find(&opening, b"opengis.net/gml").is_some() || root.ends_with("Collection");
+        let names_gml = opening.contains("opengis.net/gml") || root.ends_with("Collection");
         if head.marker.is_empty() && !names_gml {
             return Err(Fault::new(format!(
                 "it is XML with the root {}, but not GML; give a GML file",
                 excerpt(&root)
             )));
         }
+        warnings.extend(head.short_names.doubt(&opening, &head.srs_name).filter(|_| options.axis_order.is_none()));
         if let Some(xsd) = read_companion(files, "xsd")? {
             match schema::parse(&transcode::decode_xml(&xsd)) {
                 Ok(types) => head.types = types,

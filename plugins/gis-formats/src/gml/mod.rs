@@ -2,6 +2,7 @@
 
 mod arc;
 mod coordinates;
+mod dialect;
 mod feature;
 mod geometry;
 mod head;

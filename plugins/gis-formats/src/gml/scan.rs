@@ -25,7 +25,14 @@ pub struct GmlScan<'a> {
 
 impl<'a> GmlScan<'a> {
     pub fn new(head: &'a Head, span: &'a Span, walk: Walk<'a>) -> Self {
-        Self { head, span, walk, builder: Builder::default(), path: String::new(), declared: HashSet::new() }
+        Self {
+            head,
+            span,
+            walk,
+            builder: Builder::new(head.short_names),
+            path: String::new(),
+            declared: HashSet::new(),
+        }
     }
 
     fn read_feature(&mut self, sink: &mut Sink<'_>) -> Result<(), Fault> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufReader, Read, Take};
 
+use quick_xml::errors::IllFormedError;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::attributes::Attributes;
 use quick_xml::events::{BytesEnd, BytesRef, BytesStart, Event};
@@ -76,7 +77,10 @@ impl<'a> Tokens<'a> {
                 "this text is not UTF-8; save the file as UTF-8, or name its encoding in the first line, as in \
                  <?xml version=\"1.0\" encoding=\"ISO-8859-1\"?>",
             ),
-            error => Fault::new(format!("{error}; {REPAIR}")),
+            quick_xml::Error::IllFormed(IllFormedError::MismatchedEndTag { expected, found }) => {
+                mismatched(Some(&expected), &found)
+            }
+            error => malformed(&error),
         }
     }
 }
@@ -111,10 +115,21 @@ pub fn attributes(raw: &str) -> impl Iterator<Item = Result<(&str, Cow<'_, str>)
     let mut attributes = Attributes::new(raw, 0);
     attributes.with_checks(false);
     attributes.map(|attribute| {
-        let malformed = |error: quick_xml::Error| Fault::new(format!("in this tag's attributes, {error}; {REPAIR}"));
-        let attribute = attribute.map_err(|error| malformed(error.into()))?;
-        Ok((attribute.key.0, attribute.normalized_value(XmlVersion::Implicit1_0).map_err(malformed)?))
+        let attribute = attribute.map_err(|error| malformed(&error))?;
+        Ok((attribute.key.0, attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|error| malformed(&error))?))
     })
+}
+
+fn malformed(error: &dyn std::error::Error) -> Fault {
+    match error.source() {
+        Some(cause) => malformed(cause),
+        None => Fault::new(format!("the XML is malformed ({error}); {REPAIR}")),
+    }
+}
+
+pub fn mismatched(open: Option<&str>, end_tag: &str) -> Fault {
+    let open = open.map_or("nothing".into(), excerpt);
+    Fault::new(format!("the end tag {} comes where {open} is open; {REPAIR}", excerpt(end_tag)))
 }
 
 pub fn too_deep(offset: u64) -> Fault {

@@ -6,9 +6,9 @@ use quick_xml::events::BytesStart;
 use serde::{Deserialize, Serialize};
 
 use super::geometry::is_geometry_name;
-use super::tokens::{Token, Tokens, attributes, cut_short, local, too_deep};
+use super::tokens::{Token, Tokens, attributes, cut_short, local, mismatched, too_deep};
 use super::tree::{Grown, Tree};
-use crate::error::{Fault, REPAIR, excerpt};
+use crate::error::Fault;
 use crate::span::Seam;
 use crate::{Files, limits};
 
@@ -65,12 +65,10 @@ impl<'a> Walk<'a> {
                         Grown::Collection(open) => self.open.extend(open),
                     },
                 },
-                Token::Close(tag) => {
-                    if self.open.pop().is_none_or(|name| name != tag.name().0) {
-                        let problem = format!("the end tag {} has no start tag to match; {REPAIR}", excerpt(&tag));
-                        return Err(Fault::at(offset, problem));
-                    }
-                }
+                Token::Close(tag) => match self.open.pop() {
+                    Some(name) if name == tag.name().0 => {}
+                    open => return Err(mismatched(open.as_deref(), tag.name().0).or_at(offset)),
+                },
                 Token::Text(text) if self.open.is_empty() && !text.chars().all(|each| each <= ' ') => {
                     return Err(Fault::at(offset, "there is text outside the root element; remove it"));
                 }
@@ -89,7 +87,8 @@ fn classify(tag: &BytesStart<'_>, parent: Option<&String>, nest: &Nest) -> Optio
     if name == "boundedBy" {
         return Some(Found::Bounds);
     }
-    if name.ends_with("FeatureCollection") || name == "Tuple" {
+    // A WFS transaction names the features that it changes by their ids.
+    if name.ends_with("FeatureCollection") || matches!(name, "Tuple" | "FeatureId" | "GmlObjectId") {
         return None;
     }
     let in_member = parent.is_some_and(|parent| holds_features(parent));

@@ -41,7 +41,8 @@ impl GmlWriter {
             Field { name, kind: field.kind }
         };
         let srs_name = crs.map(Crs::srs_name).unwrap_or_default().replace(char::is_control, " ");
-        let is_reserved = stem.ends_with("FeatureCollection") || matches!(stem, "Tuple" | "boundedBy");
+        let is_reserved =
+            stem.ends_with("FeatureCollection") || matches!(stem, "Tuple" | "FeatureId" | "GmlObjectId" | "boundedBy");
         Self {
             stem: stem.to_owned(),
             feature_type: xml_name(stem) + if is_reserved { "_" } else { "" },

@@ -1,0 +1,101 @@
+//! Reading GeoJSON.
+
+use gis_formats::FieldKind::{Boolean, Integer, Json, Real, Text};
+use gis_formats::{MemoryFiles, ReadOptions, Skip};
+
+use crate::support::*;
+
+const POLYGON: &str = r#"{"type":"Polygon","coordinates":[[[0,0],[4.0,0,9],[4e0, 2],[0,2],[0,0]]]}"#;
+
+fn feature(geometry: &str, properties: &str) -> String {
+    format!(r#"{{"type":"Feature","id":7,"properties":{properties},"geometry":{geometry}}}"#)
+}
+
+fn features(each: &[String]) -> String {
+    format!("{{\"type\":\"FeatureCollection\",\"features\":[\n{}\n]}}", each.join(",\n"))
+}
+
+#[test]
+fn every_layout_gives_the_same_features() {
+    let three = vec![feature(POLYGON, r#"{"name":"Ash"}"#); 3];
+    let clean = read(features(&three));
+    assert_eq!(
+        (&clean.rows[2].shape, &*clean.rows[2].id, clean.crs.as_deref()),
+        (&rectangle(), "7", Some("EPSG:4326"))
+    );
+    let sorted: serde_json::Value = serde_json::from_str(&features(&three)).unwrap();
+    for layout in [
+        format!("\u{feff}{sorted:#}").replace('\n', "\r\n"),
+        format!("[{}]", three.join(",")),
+        three.join("\n"),
+        format!("\x1e{}\n", three.join("\n\x1e")),
+    ] {
+        assert_eq!(read(layout), clean);
+    }
+    assert_eq!(read(POLYGON).areas(), [8.0]);
+    assert!(read(features(&[])).rows.is_empty());
+}
+
+#[test]
+fn a_plain_file_is_parsed_once_however_it_is_cut() {
+    let files = MemoryFiles::new("layer", features(&vec![feature(POLYGON, "null"); 40]));
+    let (table, rereads) = read_in_spans(&files, &ReadOptions::default(), 300).unwrap();
+    assert_eq!((table.rows.len(), rereads), (40, 0));
+}
+
+#[test]
+fn a_feature_inside_a_property_is_not_read_at_any_cut() {
+    let decoy = format!(r#"{{"parts":[{0},{0}],"text":"]}}\\"}}"#, feature(POLYGON, "{}"));
+    assert_eq!(read(features(&vec![feature(POLYGON, &decoy); 4])).rows.len(), 4);
+}
+
+#[test]
+fn properties_keep_their_spelling_and_their_order() {
+    let properties = r#"{"z":"007","n":12345678901234567890,"r":1.50,"i":-3,"b":true,"j":{"a": [1, "x y"]},"u":null,"e":"\u00e9\n"}"#;
+    let table = read(features(&[feature(POLYGON, properties)]));
+    let kinds =
+        [("z", Text), ("n", Text), ("r", Real), ("i", Integer), ("b", Boolean), ("j", Json), ("u", Text), ("e", Text)];
+    assert_eq!(table.kinds(), kinds);
+    let values = ["true", "é\n", "-3", r#"{"a":[1,"x y"]}"#, "12345678901234567890", "1.50", "007"];
+    assert_eq!(Vec::from_iter(table.rows[0].values.values()), values);
+}
+
+#[test]
+fn only_polygons_are_read() {
+    let point = r#"{"type":"Point","coordinates":[1,1]}"#;
+    let mixed = format!(r#"{{"type":"GeometryCollection","geometries":[{point},{POLYGON}]}}"#);
+    let multiple =
+        r#"{"type":"MultiPolygon","coordinates":[[[[0,0],[4,0],[0,4]],[[1,1],[2,1],[1,2]]],[[[9,9],[8,9],[9,8]]]]}"#;
+    let table = read(features(&["null", point, &mixed, multiple].map(|geometry| feature(geometry, "{}"))));
+    assert_eq!(table.areas(), [0.0, 0.0, 8.0, 8.0]);
+    assert_eq!([table.rows[0].skipped, table.rows[1].skipped], [Some(Skip::NoGeometry), Some(Skip::NotPolygon)]);
+}
+
+#[test]
+fn an_old_crs_member_counts_before_or_after_the_features() {
+    let crs = r#""crs":{"type":"name","properties":{"name":"urn:ogc:def:crs:EPSG::3035"}}"#;
+    let list = format!(r#""features":[{}]"#, feature(POLYGON, "{}"));
+    for file in [format!("{{{crs},{list}}}"), format!("{{{list},{crs}}}")] {
+        let table = read(file);
+        assert_eq!((table.crs.as_deref(), &table.rows[0].shape), (Some("EPSG:3035"), &rectangle()));
+    }
+}
+
+#[test]
+fn malformed_files_are_refused_with_their_place() {
+    let file = features(&vec![feature(POLYGON, "{}"); 2]);
+    for length in 0..file.len() {
+        assert!(read_files(&MemoryFiles::new("layer", &file[..length])).is_err(), "{}", &file[..length]);
+    }
+    assert_refused(
+        features(&[feature(POLYGON, "{}"), feature(POLYGON, "{'a':1}")]),
+        "layer: line 3, column 40: key must be",
+    );
+    assert_refused(
+        file.replace("Polygon", "MultiPolygon"),
+        "line 2, column 1: this feature's coordinates are not those",
+    );
+    assert_refused(file.replace(",\n", "\n"), "line 3, column 1: a ',' is missing");
+    assert_refused(file.repeat(2), "text after the collection");
+    assert_refused(r#"{"type":"Topology","objects":{}}"#, "TopoJSON files are not read");
+}

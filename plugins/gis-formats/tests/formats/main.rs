@@ -1,0 +1,11 @@
+//! Reads and writes small files of every kind through the public interface.
+
+mod archives;
+mod corpus;
+mod geojson;
+mod gml_attributes;
+mod gml_documents;
+mod gml_geometry;
+mod shapefile;
+mod support;
+mod writing;

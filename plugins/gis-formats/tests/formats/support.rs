@@ -1,0 +1,141 @@
+//! Reading a layer whole and in spans, and building small GML files.
+
+use std::collections::BTreeMap;
+
+use gis_formats::{Error, Feature, Field, FieldKind, Layer, MemoryFiles, ReadOptions, Skip, Verdict};
+use taskbag_clipper::Shape;
+
+#[derive(Debug, PartialEq)]
+pub struct Table {
+    pub crs: Option<String>,
+    pub fields: Vec<Field>,
+    pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Row {
+    pub id: String,
+    pub shape: Shape,
+    pub skipped: Option<Skip>,
+    pub values: BTreeMap<String, String>,
+}
+
+impl Table {
+    pub fn areas(&self) -> Vec<f64> {
+        self.rows.iter().map(|row| row.shape.area()).collect()
+    }
+
+    pub fn kinds(&self) -> Vec<(&str, FieldKind)> {
+        self.fields.iter().map(|field| (&*field.name, field.kind)).collect()
+    }
+}
+
+impl Row {
+    pub fn pairs(&self) -> Vec<(&str, &str)> {
+        self.values.iter().map(|(name, value)| (&**name, &**value)).collect()
+    }
+}
+
+/// Reads in spans of `bytes`, as separate tasks would. Also returns how many had to be read again.
+pub fn read_in_spans(files: &MemoryFiles, options: &ReadOptions, bytes: u64) -> Result<(Table, usize), Error> {
+    let files = files.unpacked()?;
+    let layer = Layer::open(&files, options.clone())?;
+    let read = |span: &_| {
+        let mut features: Vec<Feature> = Vec::new();
+        let keep = |feature: &mut Feature| {
+            features.push(feature.clone());
+            Ok::<_, Error>(())
+        };
+        layer.read(&files, span, keep).map(|reading| (reading, features))
+    };
+    let (mut readings, mut features): (Vec<_>, Vec<_>) =
+        layer.spans(bytes).iter().map(read).collect::<Result<_, _>>()?;
+    let mut rereads = 0;
+    let contents = loop {
+        match layer.settle(&files, &readings)? {
+            Verdict::Complete(contents) => break contents,
+            Verdict::Reread { index, span } => (readings[index], features[index]) = read(&span)?,
+        }
+        rereads += 1;
+    };
+    let mut rows = Vec::new();
+    for (features, columns) in features.into_iter().zip(&contents.columns) {
+        let named = |(field, value): (usize, &str)| (contents.fields[columns[field]].name.clone(), value.to_owned());
+        rows.extend(features.into_iter().map(|feature| Row {
+            values: feature.values.iter().map(named).collect(),
+            id: feature.id,
+            shape: feature.shape,
+            skipped: feature.skipped,
+        }));
+    }
+    let crs = layer.crs().map(ToString::to_string);
+    Ok((Table { crs, fields: contents.fields, rows, warnings: contents.warnings }, rereads))
+}
+
+/// Reads a file, and checks that cutting it changes neither the result nor the error.
+pub fn read_with(files: &MemoryFiles, options: &ReadOptions) -> Result<Table, String> {
+    let read = |bytes| read_in_spans(files, options, bytes).map(|(table, _)| table).map_err(|error| error.to_string());
+    let whole = read(u64::MAX);
+    for bytes in [23, 101, 257, 1000] {
+        assert_eq!(read(bytes), whole, "in spans of {bytes} bytes");
+    }
+    whole
+}
+
+pub fn read_files(files: &MemoryFiles) -> Result<Table, String> {
+    read_with(files, &ReadOptions::default())
+}
+
+#[track_caller]
+pub fn read(content: impl Into<Vec<u8>>) -> Table {
+    read_files(&MemoryFiles::new("layer", content)).unwrap()
+}
+
+#[track_caller]
+pub fn assert_refused(content: impl Into<Vec<u8>>, expected: &str) {
+    assert_error(read_files(&MemoryFiles::new("layer", content)), expected);
+}
+
+#[track_caller]
+pub fn assert_error(result: Result<Table, String>, expected: &str) {
+    let message = result.unwrap_err();
+    assert!(message.contains(expected), "{message}");
+}
+
+/// The positions of a rectangle with an area of 8.
+pub const RECTANGLE: &str = "0 0 4 0 4 2 0 2 0 0";
+
+pub fn rectangle() -> Shape {
+    Shape::from_ring([[0.0, 0.0], [4.0, 0.0], [4.0, 2.0], [0.0, 2.0]])
+}
+
+pub fn ring(positions: &str) -> String {
+    format!("<gml:LinearRing><gml:posList>{positions}</gml:posList></gml:LinearRing>")
+}
+
+pub fn polygon(attributes: &str, ring: &str) -> String {
+    format!("<gml:Polygon {attributes}><gml:exterior>{ring}</gml:exterior></gml:Polygon>")
+}
+
+/// A geometry property that holds the rectangle.
+pub fn outline() -> String {
+    format!("<t:outline>{}</t:outline>", polygon("", &ring(RECTANGLE)))
+}
+
+pub fn document(content: &str) -> String {
+    format!("<t:Layer xmlns:t=\"urn:test\" xmlns:gml=\"http://www.opengis.net/gml/3.2\">\n{content}</t:Layer>\n")
+}
+
+/// A collection with a feature, on a line of its own, for each set of properties.
+pub fn collection(features: &[impl AsRef<str>]) -> String {
+    let member = |(index, properties): (usize, &str)| {
+        format!("<gml:featureMember><t:plot gml:id=\"p{index}\">{properties}</t:plot></gml:featureMember>\n")
+    };
+    document(&features.iter().map(AsRef::as_ref).enumerate().map(member).collect::<String>())
+}
+
+/// A collection of one feature, which has only a geometry.
+pub fn with_geometry(geometry: &str) -> String {
+    collection(&[format!("<t:outline>{geometry}</t:outline>")])
+}

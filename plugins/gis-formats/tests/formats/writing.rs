@@ -1,0 +1,81 @@
+//! What is written can be read back.
+
+use crs::Crs;
+use gis_formats::FieldKind::{self, Boolean, Integer, Real, Text};
+use gis_formats::{Field, MemoryFiles, OutputFormat, Writer};
+use serde_json::{Value, json};
+use taskbag_clipper::{Shape, signed_area};
+
+use crate::support::*;
+
+fn writer(name: &str, fields: &[(&str, FieldKind)], crs: Option<Crs>) -> Writer {
+    let fields = Vec::from_iter(fields.iter().map(|&(name, kind)| Field { name: name.into(), kind }));
+    Writer::new(OutputFormat::of(name).unwrap(), name, &fields, crs.as_ref()).unwrap()
+}
+
+/// A file of `count` features that are alike.
+fn write(writer: &Writer, count: usize, shape: &Shape, values: &[&str]) -> Vec<u8> {
+    let (mut file, mut body) = (Vec::new(), Vec::new());
+    for id in 0..count {
+        writer.feature(&mut body, &id.to_string(), shape.view(), values.iter().copied().enumerate()).unwrap();
+    }
+    writer.head(&mut file, shape.bounds());
+    file.extend(body.iter().skip(writer.separator_len()));
+    writer.tail(&mut file);
+    file
+}
+
+fn read_back(writer: &Writer, file: Vec<u8>) -> Table {
+    read_files(&MemoryFiles::new("out", file).with("xsd", writer.schema().unwrap_or_default())).unwrap()
+}
+
+#[test]
+fn coordinates_values_and_types_come_back_unchanged() {
+    let shape = Shape::from_ring([[0.1 + 0.2, -1e-300], [179.999_999_999_999_97, 1.0 / 3.0], [5e-324, 89.0]]);
+    let fields = [("a", Text), ("b", Text), ("c", Integer), ("d", Real), ("größe", Boolean)];
+    let values = [" <&>\"]]>\r\n\té😀", "00742", "-9223372036854775808", "1.50", "true"];
+    for name in ["out.gml", "2 o'clock & <b>.GML", "out.geojson"] {
+        let writer = writer(name, &fields, Some(Crs::wgs84()));
+        let table = read_back(&writer, write(&writer, 3, &shape, &values));
+        assert_eq!((table.kinds(), table.crs.as_deref()), (fields.into(), Some("EPSG:4326")), "{name}");
+        assert_eq!((&table.rows[2].shape, &table.warnings), (&shape, &vec![]));
+        assert_eq!(Vec::from_iter(table.rows[2].values.values()), values);
+        assert!(read_back(&writer, write(&writer, 0, &Shape::new(), &[])).rows.is_empty());
+    }
+}
+
+#[test]
+fn gml_follows_the_axis_order_of_its_urn() {
+    let file = String::from_utf8(write(&writer("out.gml", &[], Some(Crs::epsg(3035))), 1, &rectangle(), &[])).unwrap();
+    assert!(file.contains("urn:ogc:def:crs:EPSG::3035") && file.contains(">0 0 0 4 2 4 2 0 0 0<"), "{file}");
+}
+
+#[test]
+fn gml_renames_the_fields_that_xml_forbids() {
+    let writer = writer("out.gml", &[("a b", Text), ("A_b", Text), ("1990", Text), ("boundedBy", Text)], None);
+    let table = read_back(&writer, write(&writer, 1, &rectangle(), &["w", "x", "y", "z"]));
+    assert_eq!(table.rows[0].pairs(), [("A_b_", "x"), ("_1990", "y"), ("a_b", "w"), ("boundedBy_", "z")]);
+    assert_eq!(writer.warnings().len(), 4);
+    let error = writer.feature(&mut Vec::new(), "9", rectangle().view(), [(0, "\x07")]).unwrap_err();
+    assert!(error.to_string().starts_with("out.gml: feature 9: a value of a_b holds '\\u{7}'"), "{error}");
+}
+
+#[test]
+fn geojson_is_in_degrees_with_shells_anticlockwise() {
+    let square =
+        |half: f64| [[-1.0, -1.0], [-1.0, 1.0], [1.0, 1.0], [1.0, -1.0]].map(|[x, y]| [500_000.0 + x * half, y * half]);
+    let writer = writer("out.json", &[("code", Integer), ("none", Real)], Some(Crs::epsg(32632)));
+    let file = write(&writer, 1, &Shape::from_polygons([[square(2000.0), square(1000.0)]]), &["007"]);
+    let feature = &serde_json::from_slice::<Value>(&file).unwrap()["features"][0];
+    assert_eq!(feature["properties"], json!({"code": "007", "none": null}));
+    let [shell, hole]: [Vec<[f64; 2]>; 2] =
+        serde_json::from_value(feature["geometry"]["coordinates"][0].clone()).unwrap();
+    assert!(signed_area(&shell) > 0.0 && signed_area(&hole) < 0.0 && shell[0] == shell[4]);
+    assert!((shell[0][0] - 8.982).abs() < 1e-3, "{shell:?}");
+}
+
+#[test]
+fn other_extensions_and_unknown_systems_are_refused() {
+    assert!(OutputFormat::of("out.shp").is_err());
+    assert!(Writer::new(OutputFormat::GeoJson, "out.json", &[], Some(&Crs::parse("site grid"))).is_err());
+}
