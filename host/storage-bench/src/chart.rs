@@ -12,7 +12,8 @@ use tempfile::NamedTempFile;
 
 use crate::{Measurement, Report};
 
-const PANEL: (u32, u32) = (330, 250);
+const PANEL: (u32, u32) = (360, 250);
+const LEGEND_WIDTH: u32 = 55;
 /// From Okabe and Ito's palette, which colour-blind readers can tell apart.
 const COLOURS: [RGBColor; 5] = [
     RGBColor(0, 114, 178),
@@ -86,7 +87,8 @@ fn panel(area: &DrawingArea<SVGBackend<'_>, Shift>, measurements: &[&Measurement
     let in_bytes = workload.ends_with("blob");
     let point = |m: &&Measurement| (m.workers, if in_bytes { m.megabytes_per_second } else { m.calls_per_second });
     let (right, top) = measurements.iter().map(point).fold((1, 1.0), |(x, y), at| (at.0.max(x), at.1.max(y)));
-    let mut chart = ChartBuilder::on(area)
+    let (plot, legend) = area.split_horizontally(PANEL.0 - LEGEND_WIDTH);
+    let mut chart = ChartBuilder::on(&plot)
         .caption(format!("{workload}: {operation}"), ("sans-serif", 18))
         .margin(10)
         .x_label_area_size(35)
@@ -102,12 +104,9 @@ fn panel(area: &DrawingArea<SVGBackend<'_>, Shift>, measurements: &[&Measurement
         .x_desc("workers")
         .y_desc(if in_bytes { "MB/s" } else { "calls/s" })
         .draw()?;
-    for (line, colour) in grouped(measurements, |m| m.size_bytes).iter().zip(COLOURS) {
-        chart
-            .draw_series(LineSeries::new(line.iter().map(point), colour.filled().stroke_width(2)).point_size(2))?
-            .label(line[0].size())
-            .legend(move |(x, y)| PathElement::new([(x, y), (x + 15, y)], colour.stroke_width(2)));
+    for ((line, colour), y) in grouped(measurements, |m| m.size_bytes).iter().zip(COLOURS).zip((40..).step_by(18)) {
+        chart.draw_series(LineSeries::new(line.iter().map(point), colour.filled().stroke_width(2)).point_size(2))?;
+        legend.draw_text(&line[0].size(), &("sans-serif", 15).into_font().color(&colour), (0, y))?;
     }
-    let mut legend = chart.configure_series_labels();
-    Ok(legend.position(SeriesLabelPosition::LowerLeft).background_style(WHITE.mix(0.7)).draw()?)
+    Ok(())
 }
