@@ -66,6 +66,9 @@ pub struct OptionSpec {
     /// The most that a number may be.
     #[serde(default)]
     pub maximum: Option<f64>,
+    /// For a flag: the media type of what the job attaches when it is set.
+    #[serde(default)]
+    pub attaches: Option<String>,
 }
 
 /// What an option holds.

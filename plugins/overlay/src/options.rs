@@ -60,6 +60,7 @@ pub struct Overlay {
     /// Draw the result as a PNG.
     pub(crate) preview: Option<Output>,
     /// Keep a map of the result with the job, for the web console.
+    #[option(attaches = "application/vnd.taskbag.map")]
     pub(crate) map: bool,
 
     /// How the work is dealt to tasks. The features are the same.

@@ -99,6 +99,11 @@ impl Spec {
         self.with("companions", extensions)
     }
 
+    /// Says that setting this flag makes the job attach a file of `media_type`. The web console sets it if it can show one.
+    pub fn attaches(self, media_type: &str) -> Self {
+        self.with("attaches", media_type)
+    }
+
     fn with(mut self, field: &str, value: impl Into<Value>) -> Self {
         self.0[field] = value.into();
         self

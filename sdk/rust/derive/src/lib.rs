@@ -57,7 +57,8 @@ fn option(field: &Field) -> Result<(TokenStream, TokenStream)> {
                 }
                 "minimum" | "maximum" => spec.extend(quote!(.#key::<#ty>(#value))),
                 "companions" => spec.extend(quote!(.companions(&#value))),
-                _ => return Err(setting.error("expected `default`, `minimum`, `maximum` or `companions`")),
+                "attaches" => spec.extend(quote!(.attaches(#value))),
+                _ => return Err(setting.error("expected `default`, `minimum`, `maximum`, `companions` or `attaches`")),
             }
             Ok(())
         })?;
