@@ -5,6 +5,7 @@
 
 mod crossings;
 mod nesting;
+mod outline;
 mod patch;
 mod slivers;
 mod walk;

@@ -1,63 +1,48 @@
 //! The part of some shapes that lies around a subject, without the edges that they share.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-
-use foldhash::fast::FixedState;
-use geometry::segment::{Segment, contact, winding};
+use geometry::segment::{bounds, contact, winding};
 use geometry::{BoxTree, Path, Prepared};
 use taskbag_clipper::{Bounds, Point};
+
+use crate::outline::{Key, Outline, point};
 
 /// The window's margin, as a share of the subject's size and, at the least, of its coordinates. Whatever the engine
 /// rounds outside the window then stays clear of the subject.
 const MARGIN_OF_SIZE: f64 = 1e-3;
 const MARGIN_OF_COORDINATES: f64 = 1e-11;
 
-/// The bits of a point, to hash and sort by.
-type Key = [u64; 2];
-
 /// What some shapes cover within a window.
 pub struct Patch<'a> {
     shapes: &'a [&'a Prepared<'a>],
     tree: BoxTree,
     window: Bounds,
-    /// The edges that meet the window, sorted, less each pair that runs between the same points in opposite
-    /// directions. Neighbours in a coverage leave only their common outline.
+    /// The [`Outline`] of the edges that meet the window, sorted.
     edges: Vec<[Key; 2]>,
 }
 
 impl<'a> Patch<'a> {
     pub fn around(subject: Bounds, shapes: &'a [&'a Prepared<'a>]) -> Self {
         let window = widen(subject);
-        let mut unmatched = HashMap::<[Key; 2], usize, _>::with_capacity_and_hasher(64, FixedState::default());
-        let mut add = |edge: Segment| {
-            let [start, end] = edge.map(key);
-            match unmatched.entry([end, start]) {
-                Entry::Occupied(twin) if *twin.get() == 1 => _ = twin.remove(),
-                Entry::Occupied(mut twins) => *twins.get_mut() -= 1,
-                Entry::Vacant(_) => *unmatched.entry([start, end]).or_default() += 1,
-            }
-        };
+        let mut outline = Outline::new();
         for shape in shapes {
-            shape.ring_tree().for_each(window, |ring| shape.rings()[ring].for_each_edge(window, &mut add));
+            let rings = shape.rings();
+            shape.ring_tree().for_each(window, |ring| rings[ring].for_each_edge(window, |edge| outline.add(edge)));
         }
-        let mut edges: Vec<_> =
-            unmatched.into_iter().flat_map(|(edge, count)| std::iter::repeat_n(edge, count)).collect();
-        edges.sort_unstable();
+        let edges = outline.into_sorted_edges();
         Self { shapes, tree: BoxTree::new(shapes.iter().map(|shape| shape.bounds()).collect()), window, edges }
     }
 
     /// How many of the shapes cover `point`.
     pub fn winding(&self, point: Point) -> i32 {
         let mut count = 0;
-        self.tree.for_each(Bounds::of(&[point]), |shape| count += i32::from(self.shapes[shape].surrounds(point)));
+        self.tree.for_each(Bounds::at(point), |shape| count += i32::from(self.shapes[shape].surrounds(point)));
         count
     }
 
     /// Whether any edge that is left has a point in `subject`.
     pub fn has_edge_on(&self, subject: &Prepared<'_>) -> bool {
         self.edges.iter().map(|edge| edge.map(point)).any(|edge| {
-            let (window, mut meets) = (Bounds::of(&edge), false);
+            let (window, mut meets) = (bounds(edge), false);
             subject.ring_tree().for_each(window, |ring| {
                 subject.rings()[ring].for_each_edge(window, |own| meets |= contact(own, edge).is_some());
             });
@@ -105,7 +90,7 @@ impl<'a> Patch<'a> {
         ends.sort_unstable();
         let mut starts: Vec<Key> = self.edges.iter().map(|edge| edge[0]).collect();
         // True beginnings go first, and points in the window last.
-        let is_in_window = |start: Key| self.window.contains(Bounds::of(&[point(start)]));
+        let is_in_window = |start: Key| self.window.contains(Bounds::at(point(start)));
         starts.sort_by_cached_key(|&start| (is_in_window(start), ends.binary_search(&start).is_ok()));
         let chain = |start| std::iter::successors(Some(start), |&from| take_edge_from(from)).map(point).collect();
         starts.into_iter().map(chain).filter(|chain: &Path| chain.len() > 1).collect()
@@ -118,13 +103,4 @@ fn widen(Bounds { min, max }: Bounds) -> Bounds {
         ((max[axis] - min[axis]) * MARGIN_OF_SIZE).max(largest * MARGIN_OF_COORDINATES)
     };
     Bounds { min: [0, 1].map(|axis| min[axis] - margin(axis)), max: [0, 1].map(|axis| max[axis] + margin(axis)) }
-}
-
-fn key(point: Point) -> Key {
-    // Adding zero makes the two zeros one.
-    point.map(|coordinate| (coordinate + 0.0).to_bits())
-}
-
-fn point(key: Key) -> Point {
-    key.map(f64::from_bits)
 }

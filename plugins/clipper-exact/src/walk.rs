@@ -66,7 +66,7 @@ impl Walker<'_> {
             }
             let tree = tree.get_or_insert_with(|| BoxTree::new(operands.iter().map(|each| each.bounds()).collect()));
             let mut is_inside = false;
-            tree.for_each(Bounds::of(&ring.points()[..1]), |operand| is_inside |= holds(operands[operand], ring));
+            tree.for_each(Bounds::at(ring.points()[0]), |operand| is_inside |= holds(operands[operand], ring));
             if is_inside == self.keeps_inside {
                 self.rings.push_polygon([ring.points().iter().copied()]);
             }
@@ -102,5 +102,31 @@ fn extend_between(path: &mut Vec<Point>, from: &Place<'_>, to: &Place<'_>) {
     } else {
         path.extend_from_slice(&points[from.edge + 1..]);
         path.extend_from_slice(&points[..=to.edge]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn areas(operand: [Point; 3]) -> [Option<f64>; 2] {
+        let shell = [[0.0, 0.0], [8.0, 0.0], [8.0, 8.0], [0.0, 8.0]];
+        let frame = Shape::from_polygons([[shell, [[2.0, 2.0], [4.0, 2.0], [4.0, 4.0], [2.0, 4.0]]]]);
+        let operand = Shape::from_ring(operand);
+        let (frame, operand) = (Prepared::new(frame.view()), Prepared::new(operand.view()));
+        [Operation::Intersection, Operation::Difference]
+            .map(|operation| Some(walk(operation, &frame, &[&operand])?.area()))
+    }
+
+    #[test]
+    fn crossings_holes_and_containment_need_no_engine() {
+        assert_eq!(areas([[1.0, 1.0], [1.0, 17.0], [17.0, 1.0]]), [Some(45.0), Some(15.0)]);
+        assert_eq!(areas([[3.0, 3.0], [7.0, 3.0], [3.0, 7.0]]), [Some(7.0), Some(53.0)]);
+        assert_eq!(areas([[5.0, 5.0], [7.0, 5.0], [5.0, 7.0]]), [Some(2.0), Some(58.0)]);
+    }
+
+    #[test]
+    fn a_touch_is_left_to_the_engine() {
+        assert_eq!(areas([[4.0, 4.0], [7.0, 5.0], [5.0, 7.0]]), [None, None]);
     }
 }

@@ -5,8 +5,8 @@ use std::ops::{ControlFlow, Range};
 use taskbag_clipper::Bounds;
 
 const FAN_OUT: usize = 8;
-/// So few boxes are quicker to scan than to index.
-const SCAN_LIMIT: usize = 2 * FAN_OUT;
+/// So few boxes are quicker to scan than to index, and their hits fit one mask.
+const SCAN_LIMIT: usize = u32::BITS as usize;
 
 /// The levels above a list of boxes whose neighbours in the list are neighbours in the plane.
 #[derive(Debug, Default)]
@@ -32,7 +32,19 @@ impl Tiers {
         window: Bounds,
         visit: &mut impl FnMut(usize) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        descend(&self.0, leaves, 0..SCAN_LIMIT, window, visit)
+        self.search_from(leaves, 0, window, visit)
+    }
+
+    /// As [`search`](Self::search), among the leaves from `first` on.
+    #[inline]
+    pub(crate) fn search_from<B>(
+        &self,
+        leaves: &[Bounds],
+        first: usize,
+        window: Bounds,
+        visit: &mut impl FnMut(usize) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        descend(&self.0, leaves, 0..SCAN_LIMIT, first, window, visit)
     }
 }
 
@@ -40,18 +52,22 @@ fn descend<B>(
     tiers: &[Vec<Bounds>],
     leaves: &[Bounds],
     nodes: Range<usize>,
+    first_leaf: usize,
     window: Bounds,
     visit: &mut impl FnMut(usize) -> ControlFlow<B>,
 ) -> ControlFlow<B> {
     let level = tiers.last().map_or(leaves, Vec::as_slice);
-    let boxes = &level[nodes.start..nodes.end.min(level.len())];
+    let start = nodes.start.max(first_leaf >> (FAN_OUT.ilog2() as usize * tiers.len()));
+    let boxes = level.get(start..nodes.end.min(level.len())).unwrap_or_default();
     // A mask spares a branch for each box.
     let mut hits = boxes.iter().rev().fold(0_u32, |hits, node| hits << 1 | u32::from(node.intersects(window)));
     while hits != 0 {
-        let node = nodes.start + hits.trailing_zeros() as usize;
+        let node = start + hits.trailing_zeros() as usize;
         hits &= hits - 1;
         match tiers.split_last() {
-            Some((_, lower)) => descend(lower, leaves, node * FAN_OUT..(node + 1) * FAN_OUT, window, visit)?,
+            Some((_, lower)) => {
+                descend(lower, leaves, node * FAN_OUT..(node + 1) * FAN_OUT, first_leaf, window, visit)?
+            }
             None => visit(node)?,
         }
     }

@@ -79,7 +79,7 @@ fn restore(
         if retreats > MAX_LOCAL_RETREATS {
             moved.clear();
         }
-        let spot = Bounds::of(&[invalid.at]);
+        let spot = Bounds::at(invalid.at);
         for ring in Prepared::new(shape.view()).rings() {
             ring.for_each_edge(spot, |edge| edge.iter().for_each(|&end| _ = moved.remove(&grid.snap(end))));
         }

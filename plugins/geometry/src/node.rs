@@ -34,7 +34,7 @@ pub(crate) struct Node {
 
 impl Node {
     pub(crate) fn on_shape(shape: &Prepared<'_>, hub: Point) -> Self {
-        let near = shape.ring_tree().find(Bounds { min: hub, max: hub });
+        let near = shape.ring_tree().find(Bounds::at(hub));
         Self::on_rings(near.into_iter().map(|ring| &shape.rings()[ring]), hub)
     }
 

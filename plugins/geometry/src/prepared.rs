@@ -52,7 +52,7 @@ impl<'a> Prepared<'a> {
     /// Whether `point` is inside. A point on the boundary counts as the place just east of it does.
     pub fn surrounds(&self, point: Point) -> bool {
         let mut winding = 0;
-        let spot = Bounds { min: point, max: point };
+        let spot = Bounds::at(point);
         if self.bounds.contains(spot) {
             self.ring_tree().for_each(spot, |ring| winding += self.rings()[ring].winding(point));
         }

@@ -7,7 +7,7 @@ use taskbag_clipper::{Bounds, Point};
 
 use crate::box_tree::{Tiers, enclose};
 use crate::node::{Heading, Node};
-use crate::segment::{Contact, Segment, contact, passes_through, precedes, side, winding};
+use crate::segment::{Contact, Segment, bounds, contact, passes_through, precedes, side, winding};
 
 /// Longer runs mean fewer boxes, but looser ones.
 const MAX_RUN_EDGES: usize = 12;
@@ -40,10 +40,16 @@ impl Ring {
         points.extend_from_slice(source);
         points.extend(source.first());
         points.dedup();
-        if is_anticlockwise(&points[1..]) != is_shell {
+        let (mut run_starts, mut run_boxes) = cut_into_runs(&points);
+        let edge_count = points.len() - 1;
+        // The least point starts a run, so only those need be compared.
+        let corners = run_starts[..run_boxes.len()].iter().map(|&start| start as usize);
+        if turns_left_at_least(&points[..edge_count], corners) != is_shell {
             points.reverse();
+            run_boxes.reverse();
+            run_starts.reverse();
+            run_starts.iter_mut().for_each(|start| *start = edge_count as u32 - *start);
         }
-        let (run_starts, run_boxes) = cut_into_runs(&points);
         let (tiers, bounds) = (Tiers::over(&run_boxes), enclose(&run_boxes));
         Self { points, run_starts, run_boxes, tiers, bounds, polygon, is_shell }
     }
@@ -71,7 +77,7 @@ impl Ring {
     pub fn for_each_edge(&self, window: Bounds, mut visit: impl FnMut(Segment)) {
         self.for_each_run(window, |run| {
             let edges = self.run(run).windows(2).map(|ends| [ends[0], ends[1]]);
-            edges.filter(|edge| Bounds::of(edge).intersects(window)).for_each(&mut visit);
+            edges.filter(|&edge| bounds(edge).intersects(window)).for_each(&mut visit);
         });
     }
 
@@ -95,7 +101,7 @@ impl Ring {
 
     /// Visits each edge that `point` lies on.
     pub(crate) fn for_each_edge_through(&self, point: Point, mut visit: impl FnMut(Segment)) {
-        self.for_each_edge(Bounds { min: point, max: point }, |edge| {
+        self.for_each_edge(Bounds::at(point), |edge| {
             if passes_through(edge, point) {
                 visit(edge);
             }
@@ -137,12 +143,13 @@ impl Ring {
             };
             found.map_or(ControlFlow::Continue(()), |found| ControlFlow::Break((a, b, found)))
         };
-        self.run_boxes.iter().enumerate().find_map(|(early, &bounds)| {
-            let mut compare = |late| match late > early {
-                true => merge(self.cursor(early), self.cursor(late), test),
-                false => ControlFlow::Continue(()),
+        (0..self.run_boxes.len()).find_map(|early| {
+            let mut compare = |late| {
+                let (a, b) = (self.cursor(early), self.cursor(late));
+                let carries_on = late == early + 1 && a.step == b.step;
+                if carries_on { ControlFlow::Continue(()) } else { merge(a, b, test) }
             };
-            self.tiers.search(&self.run_boxes, bounds, &mut compare).break_value()
+            self.tiers.search_from(&self.run_boxes, early + 1, self.run_boxes[early], &mut compare).break_value()
         })
     }
 
@@ -202,19 +209,15 @@ fn merge<B>(
 ) -> ControlFlow<B> {
     while a.low != a.end && b.low != b.end {
         let (of_a, of_b) = (a.segment(), b.segment());
-        if boxes_meet(of_a, of_b) {
+        if bounds(of_a).intersects(bounds(of_b)) {
             visit(a.edge(), b.edge())?;
         }
-        if precedes(of_a[1], of_b[1]) { a.low = a.high() } else { b.low = b.high() }
+        // Arithmetic in place of a branch that could not be predicted.
+        let a_is_behind = precedes(of_a[1], of_b[1]);
+        a.low = a.low.wrapping_add_signed(a.step * isize::from(a_is_behind));
+        b.low = b.low.wrapping_add_signed(b.step * isize::from(!a_is_behind));
     }
     ControlFlow::Continue(())
-}
-
-/// Both segments must run from lesser x to greater.
-#[inline]
-fn boxes_meet(a: Segment, b: Segment) -> bool {
-    let is_below = |[p, q]: Segment, [r, s]: Segment| (p[1] < r[1]) & (p[1] < s[1]) & (q[1] < r[1]) & (q[1] < s[1]);
-    a[0][0] <= b[1][0] && b[0][0] <= a[1][0] && !(is_below(a, b) | is_below(b, a))
 }
 
 #[inline]
@@ -229,9 +232,13 @@ fn cut_into_runs(closed: &[Point]) -> (Vec<u32>, Vec<Bounds>) {
     while start + 1 < closed.len() {
         let rest = &closed[start..closed.len().min(start + MAX_RUN_EDGES + 1)];
         let rises = precedes(rest[0], rest[1]);
-        let edges = 1 + rest[1..].windows(2).take_while(|ends| precedes(ends[0], ends[1]) == rises).count();
+        let (mut edges, mut run_box) = (1, bounds([rest[0], rest[1]]));
+        while edges + 1 < rest.len() && precedes(rest[edges], rest[edges + 1]) == rises {
+            edges += 1;
+            run_box = run_box.union(Bounds::at(rest[edges]));
+        }
         starts.push(start as u32);
-        boxes.push(Bounds::of(&rest[..=edges]));
+        boxes.push(run_box);
         start += edges;
     }
     starts.push(start as u32);
@@ -240,12 +247,13 @@ fn cut_into_runs(closed: &[Point]) -> (Vec<u32>, Vec<Bounds>) {
 
 /// Whether a simple ring, with no point repeated, runs anticlockwise. Unlike the sign of the area, this is exact.
 pub fn is_anticlockwise(ring: &[Point]) -> bool {
-    let Some(&(mut corner)) = ring.first() else { return false };
-    let mut at = 0;
-    for (index, &point) in ring.iter().enumerate() {
-        if point[0] <= corner[0] && precedes(point, corner) {
-            (at, corner) = (index, point);
-        }
-    }
-    side([ring[(at + ring.len() - 1) % ring.len()], corner], ring[(at + 1) % ring.len()]) > 0.0
+    turns_left_at_least(ring, 0..ring.len())
+}
+
+/// Whether `ring` turns left at the least of the points in `corners`.
+#[inline]
+fn turns_left_at_least(ring: &[Point], corners: impl Iterator<Item = usize>) -> bool {
+    let least = corners.reduce(|least, corner| if precedes(ring[corner], ring[least]) { corner } else { least });
+    least
+        .is_some_and(|at| side([ring[(at + ring.len() - 1) % ring.len()], ring[at]], ring[(at + 1) % ring.len()]) > 0.0)
 }

@@ -25,16 +25,22 @@ pub fn side([start, end]: Segment, point: Point) -> f64 {
     robust::orient2d(coord(start), coord(end), coord(point))
 }
 
+/// The smallest box around `segment`.
+#[inline]
+pub fn bounds([start, end]: Segment) -> Bounds {
+    Bounds::at(start).union(Bounds::at(end))
+}
+
 /// Whether `a` comes before `b`, by x and then by y.
 #[inline]
 pub(crate) fn precedes(a: Point, b: Point) -> bool {
-    (a[0] < b[0]) | ((a[0] == b[0]) & (a[1] < b[1]))
+    if a[0] == b[0] { a[1] < b[1] } else { a[0] < b[0] }
 }
 
 /// Whether `point` lies on `segment`, its ends included.
 #[inline]
 pub(crate) fn passes_through(segment: Segment, point: Point) -> bool {
-    Bounds::of(&segment).contains(Bounds { min: point, max: point }) && side(segment, point) == 0.0
+    Bounds::of(&segment).contains(Bounds::at(point)) && side(segment, point) == 0.0
 }
 
 /// How two segments of some length meet, if they do.

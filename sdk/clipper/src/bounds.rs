@@ -1,5 +1,7 @@
 //! Axis-aligned boxes.
 
+use lanes::{both_in_order, greatest, least};
+
 use crate::Point;
 
 /// An axis-aligned box, its border included.
@@ -15,10 +17,16 @@ impl Bounds {
     /// The box of no points. It meets nothing, and adds nothing to a union.
     pub const EMPTY: Self = Self { min: [f64::INFINITY; 2], max: [f64::NEG_INFINITY; 2] };
 
+    /// The box of one point.
+    #[inline]
+    pub fn at(point: Point) -> Self {
+        Self { min: point, max: point }
+    }
+
     /// The smallest box around `points`.
     #[inline]
     pub fn of(points: &[Point]) -> Self {
-        points.iter().fold(Self::EMPTY, |bounds, &point| bounds.union(Self { min: point, max: point }))
+        points.iter().fold(Self::EMPTY, |bounds, &point| bounds.union(Self::at(point)))
     }
 
     /// Whether the box holds no point.
@@ -45,20 +53,13 @@ impl Bounds {
     /// Whether the boxes share a point.
     #[inline]
     pub fn intersects(self, other: Self) -> bool {
-        // One branch costs less than four that are hard to predict.
-        (self.min[0] <= other.max[0])
-            & (other.min[0] <= self.max[0])
-            & (self.min[1] <= other.max[1])
-            & (other.min[1] <= self.max[1])
+        both_in_order([self.min, other.max], [other.min, self.max])
     }
 
     /// Whether every point of `other` is in this box.
     #[inline]
     pub fn contains(self, other: Self) -> bool {
-        (self.min[0] <= other.min[0])
-            & (other.max[0] <= self.max[0])
-            & (self.min[1] <= other.min[1])
-            & (other.max[1] <= self.max[1])
+        both_in_order([self.min, other.min], [other.max, self.max])
     }
 
     /// The middle of the box.
@@ -68,15 +69,50 @@ impl Bounds {
     }
 }
 
-// `f64::min` and `f64::max` are library calls in Wasm; a comparison is one instruction.
-#[inline]
-fn least(a: Point, b: Point) -> Point {
-    [if b[0] < a[0] { b[0] } else { a[0] }, if b[1] < a[1] { b[1] } else { a[1] }]
+/// Work on x and y at once. Boxes are compared so often, and so unpredictably, that it pays to have no branches.
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+mod lanes {
+    use std::arch::wasm32::{f64x2_le, f64x2_pmax, f64x2_pmin, i64x2_all_true, v128_and};
+
+    use bytemuck::cast;
+
+    use crate::Point;
+
+    #[inline]
+    pub fn least(a: Point, b: Point) -> Point {
+        cast(f64x2_pmin(cast(a), cast(b)))
+    }
+
+    #[inline]
+    pub fn greatest(a: Point, b: Point) -> Point {
+        cast(f64x2_pmax(cast(a), cast(b)))
+    }
+
+    #[inline]
+    pub fn both_in_order([a, b]: [Point; 2], [c, d]: [Point; 2]) -> bool {
+        i64x2_all_true(v128_and(f64x2_le(cast(a), cast(b)), f64x2_le(cast(c), cast(d))))
+    }
 }
 
-#[inline]
-fn greatest(a: Point, b: Point) -> Point {
-    [if a[0] < b[0] { b[0] } else { a[0] }, if a[1] < b[1] { b[1] } else { a[1] }]
+#[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
+mod lanes {
+    use crate::Point;
+
+    #[inline]
+    pub fn least(a: Point, b: Point) -> Point {
+        [0, 1].map(|axis| if b[axis] < a[axis] { b[axis] } else { a[axis] })
+    }
+
+    #[inline]
+    pub fn greatest(a: Point, b: Point) -> Point {
+        [0, 1].map(|axis| if a[axis] < b[axis] { b[axis] } else { a[axis] })
+    }
+
+    /// Whether, in each pair, neither coordinate of the first point exceeds that of the second.
+    #[inline]
+    pub fn both_in_order([a, b]: [Point; 2], [c, d]: [Point; 2]) -> bool {
+        (a[0] <= b[0]) & (a[1] <= b[1]) & (c[0] <= d[0]) & (c[1] <= d[1])
+    }
 }
 
 #[cfg(test)]
