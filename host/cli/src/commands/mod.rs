@@ -1,6 +1,7 @@
 //! One module for each command, or family of them.
 
 mod bag;
+mod bench;
 mod data;
 mod jobs;
 mod plugin;
@@ -43,6 +44,9 @@ pub enum Command {
     /// Keep input files in the store, for use as data:NAME
     #[command(subcommand)]
     Data(data::DataCommand),
+    /// Measure the store
+    #[command(subcommand)]
+    Bench(bench::BenchCommand),
     /// Print a script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -76,6 +80,7 @@ impl Command {
             Self::Bag(command) => command.run(context).await,
             Self::Plugin(command) => command.run(context).await,
             Self::Data(command) => command.run(context).await,
+            Self::Bench(command) => command.run(context).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut crate::Cli::command(), "taskbag", &mut script);
