@@ -1,0 +1,68 @@
+//! What only a store behind a network can do to a pool.
+
+use serde_json::json;
+use taskbag_storage::testing::{Azurite, FlakyProxy};
+
+use crate::support::{Pool, assert_has, block_on};
+
+#[test]
+fn each_task_has_one_result_although_one_request_in_five_fails() {
+    let proxy = FlakyProxy::start(Azurite::shared(), 1);
+    let pool = Pool::azure_through(proxy.connection_string());
+    let bag = pool.ok("bag open simulator");
+    pool.write("tasks.jsonl", (0..500).map(|number| format!("{{\"n\":{number}}}\n")).collect::<String>());
+    pool.ok(&format!("bag add {bag} tasks.jsonl --id n"));
+    pool.ok(&format!("bag close {bag}"));
+    let job = pool.ok("run --detach simulator --tasks 500 --payload 1000");
+    let _workers = [(); 2].map(|()| pool.worker("--slots 1 --lease 3"));
+
+    let rows = pool.json_lines(&format!("bag results {bag} --follow"));
+    let mut numbers: Vec<_> = rows.iter().map(|row| row["result"]["n"].as_u64().unwrap()).collect();
+    numbers.sort_unstable();
+    assert_eq!(numbers, Vec::from_iter(0..500));
+    let status = pool.json(&format!("wait {job}"));
+    assert_eq!((&status["result"], &status["tasks"]["done"]), (&json!({"tasks": 500}), &status["tasks"]["total"]));
+    assert!(proxy.faults() > 20, "only {} requests failed", proxy.faults());
+}
+
+#[test]
+fn ten_thousand_empty_tasks_cost_under_a_thousand_requests() {
+    let proxy = FlakyProxy::counting(Azurite::shared());
+    let pool = Pool::azure_through(proxy.connection_string());
+    pool.write("prices.json", r#"{"queue_requests_per_10k": 10000, "table_requests_per_10k": 10000, "blob_reads_per_10k": 10000, "blob_writes_per_10k": 10000}"#);
+    let status = pool.json("run --workers 2 --prices prices.json simulator --tasks 10000");
+    let (seen, counted) = (proxy.requests(), status["storage"]["requests"].as_u64().unwrap());
+    println!("10,000 empty tasks took {seen} requests, of which the job counted {counted}");
+    assert!(seen < 1000 && (seen / 3..=seen).contains(&counted), "{seen} seen, {counted} counted");
+    assert_eq!(status["storage"]["dollars"].as_f64().unwrap().round() as u64, counted, "at a dollar a request");
+}
+
+#[test]
+fn a_malformed_message_is_set_aside_with_its_bytes_and_the_job_goes_on() {
+    let pool = Pool::azure();
+    let bag = pool.ok("bag open simulator");
+    block_on(Azurite::shared().outsider(&pool.location).send_text(&format!("job-{bag}"), "not base64!")).unwrap();
+    pool.write("tasks.jsonl", "1\n2\n");
+    pool.ok(&format!("bag add {bag} tasks.jsonl"));
+    let _worker = pool.worker("");
+    let status = pool.until_status(&bag, "all is dealt with", |status| {
+        status["tasks"]["done"] == 2 && status["warnings"] != json!([])
+    });
+    assert_has(&status["warnings"][0], "not a Taskbag record");
+    let set_aside = block_on(pool.inside().bag(bag.parse().unwrap()).messages_set_aside()).unwrap();
+    assert_eq!(Vec::from_iter(set_aside.iter().map(|message| &message.body)), ["not base64!"]);
+}
+
+#[test]
+fn a_wrong_key_gives_one_line_and_never_shows() {
+    let right = Azurite::shared().connection_string();
+    let key = right.split(';').find_map(|part| part.strip_prefix("AccountKey=")).unwrap();
+    let wrong = format!("AAAA{}", &key[4..]);
+    let refusal = Pool::azure_through(right.replace(key, &wrong)).fails("status");
+    assert_eq!((refusal.code, refusal.stderr.lines().count()), (1, 1), "{}", refusal.stderr);
+    assert!(!refusal.stderr.contains(&key[4..20]));
+
+    let pool = Pool::azure();
+    let output = pool.command("run simulator --tasks 3").env("TASKBAG_LOG", "trace").output().unwrap();
+    assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains(&key[4..20]));
+}

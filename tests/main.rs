@@ -1,0 +1,15 @@
+//! End-to-end tests, through the `taskbag` binary.
+
+mod azure;
+mod bags;
+mod crashes;
+mod grants;
+#[path = "guests/support.rs"]
+mod guests;
+mod hostile;
+mod jobs;
+mod layering;
+mod overlay;
+mod sizes;
+mod support;
+mod swaps;
