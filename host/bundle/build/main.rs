@@ -9,7 +9,7 @@ use std::{env, fs, io};
 use sha2::{Digest, Sha256};
 
 const PREBUILT: &str = "TASKBAG_PREBUILT_PLUGINS";
-const SOURCE_FOLDERS: [&str; 3] = ["sdk/rust", "sdk/clipper", "wit"];
+const SOURCE_FOLDERS: [&str; 4] = ["sdk/rust", "sdk/clipper", "sdk/templates", "wit"];
 
 /// Files to embed, by the name that each is embedded under.
 type Table = BTreeMap<String, PathBuf>;

@@ -8,6 +8,7 @@ mod logging;
 mod output;
 mod plugin_args;
 mod progress;
+mod project;
 mod signals;
 mod slots;
 mod summary;

@@ -3,11 +3,14 @@
 //! Errors are meant for people. One that is the caller's own mistake has a [`Mistake`] in its chain.
 
 mod client;
+mod compare;
 mod deliver;
 mod inventory;
 mod items;
 mod options;
 mod plugins;
+mod replay;
+mod rerun;
 mod row_formats;
 mod rows;
 mod status;
@@ -17,10 +20,13 @@ mod upload;
 mod watch;
 
 pub use client::{Bundled, Client, Mistake};
+pub use compare::{Comparison, Finding};
 pub use deliver::{Destinations, replace_file};
 pub use inventory::{DataStatus, WorkerStatus};
 pub use items::{Added, ItemFormat, ItemSource};
 pub use plugins::{PluginRef, PluginVersions, Resolved};
+pub use replay::{Replayed, Replayer};
+pub use rerun::Access;
 pub use row_formats::{CsvRows, json_lines};
 pub use rows::{BagRow, RowStream};
 pub use status::{CodeUse, FileStatus, PhaseStatus, Status, TaskCounts, rfc3339};

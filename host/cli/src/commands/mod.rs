@@ -5,6 +5,7 @@ mod bench;
 mod data;
 mod jobs;
 mod plugin;
+mod rerun;
 mod run;
 mod worker;
 
@@ -35,6 +36,10 @@ pub enum Command {
     Rm { job: String },
     /// Change a job's code, for the tasks not yet started
     Swap(jobs::Swap),
+    /// Try a swap on a sample of a job's finished tasks, and change nothing
+    Compare(rerun::Compare),
+    /// Run one task again on this machine, with its log and a backtrace
+    Replay(rerun::Replay),
     /// Feed tasks to a job and read its results while it runs
     #[command(subcommand)]
     Bag(bag::BagCommand),
@@ -77,6 +82,8 @@ impl Command {
             Self::Retry { job } => jobs::retry(context, &job).await,
             Self::Rm { job } => jobs::remove(context, &job).await,
             Self::Swap(swap) => swap.run(context).await,
+            Self::Compare(compare) => compare.run(context).await,
+            Self::Replay(replay) => replay.run(context).await,
             Self::Bag(command) => command.run(context).await,
             Self::Plugin(command) => command.run(context).await,
             Self::Data(command) => command.run(context).await,

@@ -1,14 +1,32 @@
-//! The registry of plugins.
+//! Making plugins, and the registry of them.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use serde_json::json;
 
 use crate::context::Context;
+use crate::project;
 
 #[derive(clap::Subcommand)]
 pub enum PluginCommand {
-    /// Check a component and make it the next version of its name
+    /// Start a plugin in Rust, with a test and a copy of the SDK
+    New {
+        dir: PathBuf,
+        /// The kind of plugin
+        #[arg(long, default_value = "task", value_parser = PossibleValuesParser::new(project::templates()))]
+        template: String,
+        /// [default: the folder's name]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Compile a plugin with Cargo, and print the path of its component
+    Build {
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
+    /// Check a component, or build a folder's, and make it the next version of its name
     Push {
         #[arg(value_name = "FILE|DIR")]
         source: PathBuf,
@@ -25,8 +43,20 @@ pub enum PluginCommand {
 impl PluginCommand {
     pub async fn run(self, context: &Context) -> Result<()> {
         match self {
+            Self::New { dir, template, name } => {
+                let name = project::create(&dir, &template, name.as_deref())?;
+                let next = "In that folder, `cargo test` tests it and `taskbag plugin push .` gives it to the pool.";
+                let made = format!("Made the plugin {name} in {}.\n{next}", dir.display());
+                context.show(&json!({ "name": name, "dir": dir.to_string_lossy() }), made)
+            }
+            Self::Build { dir } => {
+                let wasm = project::build(&dir)?;
+                context.show(&json!({ "wasm": wasm }), wasm.display())
+            }
             Self::Push { source, name } => {
-                let pushed = context.client().await?.push_file(&source, name.as_deref()).await?;
+                let client = context.client().await?;
+                let wasm = if source.is_dir() { project::build(&source)? } else { source };
+                let pushed = client.push_file(&wasm, name.as_deref()).await?;
                 context.show(&pushed, &pushed.plugin)
             }
             Self::List => {

@@ -1,0 +1,9 @@
+//! Running a job's tasks again on the side, where they change nothing.
+
+mod replay;
+mod scratch;
+mod search;
+mod tape;
+
+pub use replay::Replay;
+pub use tape::Recorder;
