@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use csv_rows::{Rows, Table};
 use taskbag_sdk::prelude::*;
+use unicode_normalization::UnicodeNormalization;
 
 /// Finds the most visited pages in each category.
 #[derive(Options)]
@@ -67,7 +68,7 @@ impl Plugin for TopPages {
         match step {
             Step::ReadVisits { rows, page } => read(&rows, page, task, |_| Facts { visits: 1, categories: [].into() }),
             Step::ReadCategories { rows, page, category } => read(&rows, page, task, |row| {
-                let category = Some(row[category].to_owned()).filter(|name| !name.is_empty());
+                let category = Some(key(row[category])).filter(|name| !name.is_empty());
                 Facts { visits: 0, categories: category.into_iter().collect() }
             }),
             Step::ShuffleByPage => {
@@ -89,9 +90,14 @@ fn read(rows: &Rows, page: usize, task: &Task<Step>, facts: impl Fn(&[&str]) -> 
     let mut pages = Mapper::combining(Facts::absorb);
     rows.for_each(|row| {
         ensure!(!row[page].is_empty(), "this row names no page");
-        pages.add(row[page].to_owned(), facts(row))
+        pages.add(key(row[page]), facts(row))
     })?;
     pages.emit(task)
+}
+
+/// The two files may come from systems that compose accents differently.
+fn key(field: &str) -> String {
+    field.nfc().collect()
 }
 
 impl Facts {

@@ -18,6 +18,11 @@ fn a_page_counts_once_in_each_of_its_categories() {
 }
 
 #[test]
+fn accents_match_however_they_are_composed() {
+    assert!(run("page\n/e\u{301}\n/é", "page,category\n/é,news").0.ends_with("news,1,/é,2\n"));
+}
+
+#[test]
 fn files_that_share_no_page_give_a_warning() {
     assert!(run("page\n/a", "page,category\n/b,news").1.warnings[0].contains("no page in v.csv"));
 }

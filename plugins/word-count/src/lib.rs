@@ -1,5 +1,5 @@
 use taskbag_sdk::prelude::*;
-use unicode_segmentation::UnicodeSegmentation;
+use {unicode_normalization::UnicodeNormalization, unicode_segmentation::UnicodeSegmentation};
 
 /// Counts the words of a text, ignoring case.
 #[derive(Options)]
@@ -26,7 +26,7 @@ impl Plugin for WordCount {
     }
 
     fn step(&self, step: Step, task: &Task<Step>) -> Result<()> {
-        let (add, one) = (|sum: &mut u64, count| *sum += count, |word: &str| (word.to_lowercase(), 1));
+        let (add, one) = (|sum: &mut u64, more| *sum += more, |word: &str| (word.to_lowercase().nfc().to_string(), 1));
         let line = |(word, count)| format!("{word}\t{count}\n");
         match step {
             Step::Map(split) => Mapper::combining(add).emit_all(split.read()?.unicode_words().map(one), task),

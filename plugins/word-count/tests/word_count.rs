@@ -8,7 +8,7 @@ fn count(text: &str) -> (String, usize) {
 
 #[test]
 fn words_are_counted_without_case_or_punctuation() {
-    assert_eq!(count("It's été;\r\n\"ÉTÉ\", it's 3.5!").0, "3.5\t1\nit's\t2\nété\t2\n");
+    assert_eq!(count("It's e\u{301}té;\r\n\"ÉTÉ\", it's 3.5!").0, "3.5\t1\nit's\t2\nété\t2\n");
     assert_eq!(count("").0, "");
 }
 
