@@ -21,7 +21,7 @@ const PROJECTIONS: &[(&[&str], &str)] = &[
     (&["stereographicsouthpole"], "stere +lat_0=-90"),
     (&["hotineobliquemercatorazimuthcenter"], "omerc"),
     (&["cassini", "cassinisoldner"], "cass"),
-    (&["cylindricalequalarea"], "cea"),
+    (&["cylindricalequalarea", "behrmann"], "cea"),
     (&["equidistantconic"], "eqdc"),
     (&["azimuthalequidistant"], "aeqd"),
     (&["polyconic"], "poly"),

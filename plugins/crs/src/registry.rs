@@ -32,6 +32,7 @@ const ESRI_DATUMS: &[(&str, u32)] = &[
     ("mgi", 4312),
     ("belge1972", 4313),
     ("ntf", 4275),
+    ("etrf2000poland", 4258),
     ("southamerican1969", 4618),
 ];
 

@@ -1,4 +1,4 @@
-//! Any bytes are read or refused without a panic, and cutting them into spans changes nothing.
+//! Any bytes are read or refused without a panic, and neither spans nor buffering change the result.
 
 #![no_main]
 
@@ -18,6 +18,7 @@ libfuzzer_sys::fuzz_target!(|content: &[u8]| {
     };
     let whole = read(u64::MAX);
     assert_eq!(read(content.len() as u64 / 4), whole);
+    assert_eq!(support::read_slowly(&files, &ReadOptions::default()).map_err(|error| error.to_string()), whole);
     for row in whole.iter().flat_map(|table| &table.rows) {
         assert_eq!(row.shape.is_empty(), row.skipped.is_some());
         assert!(row.shape.view().points().as_flattened().iter().all(|number| number.is_finite()));

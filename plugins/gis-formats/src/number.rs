@@ -1,10 +1,11 @@
 //! Numbers to text and back, exactly.
 
+const SCALES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 const POWERS_OF_TEN: [f64; 19] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18];
 
 /// The finite number that `text` starts with, and its length.
-#[inline]
+#[inline(always)]
 pub(crate) fn parse_prefix(text: &[u8]) -> Option<(f64, usize)> {
     text.first_chunk().and_then(parse_short_decimal).or_else(|| parse_any(text))
 }
@@ -16,9 +17,8 @@ fn parse_any(text: &[u8]) -> Option<(f64, usize)> {
 
 /// Nearly every coordinate is `digits.digits` that fit in 53 bits. Those digits and the power of ten are then both
 /// exact, so one division rounds correctly. The digits are read eight at a time, without a loop.
-#[inline]
+#[inline(always)]
 fn parse_short_decimal(text: &[u8; 32]) -> Option<(f64, usize)> {
-    const SCALES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     let sign = usize::from(text[0] == b'-');
     let (whole, whole_digits) = leading_digits(&text[sign..])?;
     let point = sign + whole_digits;
@@ -53,6 +53,59 @@ fn leading_digits(text: &[u8]) -> Option<(u64, usize)> {
 /// Appends the fewest digits that read back as `number`, which must be finite.
 #[inline]
 pub(crate) fn write(out: &mut Vec<u8>, number: f64) {
+    const ZEROS: u64 = 0x3030_3030_3030_3030;
+    let Some((whole, fraction)) = split_short_decimal(number.abs()) else { return write_any(out, number) };
+    if number < 0.0 {
+        out.push(b'-');
+    }
+    // A copy of a fixed size is one instruction, where any other is a call to the host.
+    let put_digits = |out: &mut Vec<u8>, digits: u64, unused: u32| {
+        out.extend_from_slice(&(digits | ZEROS).to_le_bytes());
+        out.truncate(out.len() - unused as usize);
+    };
+    let whole = eight_digits(whole);
+    let leading_zeros = whole.trailing_zeros() / 8;
+    put_digits(out, whole >> (8 * leading_zeros), leading_zeros);
+    if fraction != 0 {
+        out.push(b'.');
+        let mut last = eight_digits(fraction / 100_000_000);
+        if !fraction.is_multiple_of(100_000_000) {
+            put_digits(out, last, 0);
+            last = eight_digits(fraction % 100_000_000);
+        }
+        put_digits(out, last, last.leading_zeros() / 8);
+    }
+}
+
+/// The whole part and 16 decimals of a decimal of at most 15 digits that reads back as `magnitude`.
+///
+/// Most coordinates came from such text. No two such decimals are the same `f64`, so without its trailing zeros this one
+/// is the shortest. Finding it takes no 128-bit products, which Wasm lacks.
+#[inline]
+fn split_short_decimal(magnitude: f64) -> Option<(u64, u64)> {
+    if !(1.0..1e8).contains(&magnitude) {
+        return None;
+    }
+    let whole = magnitude as i32;
+    let whole_digits = whole.ilog10() as usize + 1;
+    let scale = POWERS_OF_TEN[15 - whole_digits];
+    let scaled = (magnitude * scale).round_ties_even();
+    let fraction = (scaled - f64::from(whole) * scale) as i64 as u64 * SCALES[whole_digits] * 10;
+    (scaled / scale == magnitude).then_some((whole as u64, fraction))
+}
+
+/// The decimal digits of a number under 10^8, one in each byte, the first in the lowest.
+#[inline]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
+    let pairs = hundreds | ((fours - hundreds * 100) << 16);
+    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
+    tens | ((pairs - tens * 10) << 8)
+}
+
+#[inline(never)]
+fn write_any(out: &mut Vec<u8>, number: f64) {
     let mut buffer = zmij::Buffer::new();
     let digits = buffer.format_finite(number).as_bytes();
     out.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));
@@ -75,7 +128,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn decimals_of_every_length_parse_as_the_standard_library_does() {
+    fn decimals_of_every_length_are_read_and_written_as_the_standard_library_does() {
         let mut state = 1u64;
         let mut digits = |count: usize| {
             let digit = |_| {
@@ -89,6 +142,11 @@ mod tests {
             let number = format!("{sign}{}.{}{exponent}", digits(1 + round % 11), digits(round % 20));
             let (parsed, length) = parse_prefix(format!("{number:40}").as_bytes()).unwrap();
             assert_eq!((parsed.to_bits(), length), (number.parse::<f64>().unwrap().to_bits(), number.len()));
+            let mut written = Vec::new();
+            write(&mut written, parsed);
+            let written = String::from_utf8(written).unwrap();
+            assert_eq!(written.parse(), Ok(parsed));
+            assert!(written.len() <= parsed.to_string().len() || written.contains('e'), "{written} for {number}");
         }
     }
 

@@ -132,9 +132,11 @@ impl Writer {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn put<const N: usize>(out: &mut Vec<u8>, pieces: [&str; N]) {
-    pieces.iter().for_each(|piece| out.extend_from_slice(piece.as_bytes()));
+    for piece in pieces {
+        out.extend_from_slice(piece.as_bytes());
+    }
 }
 
 /// A ring's points with the first repeated. Both formats want shells anticlockwise, and holes clockwise.

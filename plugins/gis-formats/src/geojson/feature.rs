@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crs::AxisOrder;
-use serde::de::{MapAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use taskbag_clipper::Shape;
@@ -44,12 +44,20 @@ impl<'de: 'a, 'a> Deserialize<'de> for Properties<'a> {
                 formatter.write_str("an object of properties")
             }
 
+            /// PHP writes an empty object as `[]`.
+            fn visit_seq<S: SeqAccess<'de>>(self, mut list: S) -> Result<Self::Value, S::Error> {
+                match list.next_element()? {
+                    Some(IgnoredAny) => Err(serde::de::Error::custom("the properties are a list, not an object")),
+                    None => Ok(Properties(Vec::new())),
+                }
+            }
+
             fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
                 std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Properties)
             }
         }
 
-        deserializer.deserialize_map(InOrder)
+        deserializer.deserialize_any(InOrder)
     }
 }
 
@@ -63,7 +71,13 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8], offset: u64) -> Result<T, F
         let message = error.to_string();
         let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
         let problem: String = problem.chars().take(200).collect();
-        Fault::at(offset + (line_start + error.column().saturating_sub(1)) as u64, format!("{problem}; {REPAIR}"))
+        let place = line_start + error.column().saturating_sub(1);
+        let problem = match text.as_bytes().get(place..).unwrap_or_default() {
+            [] if text.is_empty() => format!("a comma has no value after it; {REPAIR}"),
+            [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => "JSON has no NaN or Infinity; write null instead".into(),
+            _ => format!("{problem}; {REPAIR}"),
+        };
+        Fault::at(offset + place as u64, problem)
     })
 }
 
@@ -128,10 +142,9 @@ fn add_polygons(geometry: &Object<'_>, shape: &mut Shape, skip: &mut Skip) -> Re
         }
         _ => return Err(Fault::new(format!("the type {} is not expected here; {REPAIR}", excerpt(&geometry.kind)))),
     };
-    let missing = || Fault::new(format!("this feature's {} has no \"coordinates\"; {REPAIR}", geometry.kind));
-    let mut reader =
-        Coordinates { rest: geometry.coordinates.ok_or_else(missing)?.get().as_bytes(), shape, vertices: 0 };
-    reader.vertices = reader.shape.view().points().len();
+    let Some(coordinates) = geometry.coordinates else { return Ok(()) };
+    let vertices = shape.view().points().len();
+    let mut reader = Coordinates { rest: coordinates.get().as_bytes(), shape, vertices };
     let read = reader.array(depth);
     check_vertices(reader.vertices)?;
     read.ok_or_else(|| {

@@ -170,7 +170,8 @@ impl Scan for GeoJsonScan<'_> {
             return Ok(Some(Seam::END));
         }
         let offset = self.splitter.value(&mut self.text)?;
-        if offset >= self.span.end && self.span.stops_at(offset, self.head.is_marked(&self.text)) {
+        // What is no object is an error here, which the next span might mistake for the end of the features.
+        if self.text.starts_with(b"{") && self.span.stops_at(offset, self.head.is_marked(&self.text)) {
             return Ok(Some(Seam::at(offset)));
         }
         self.after_feature = true;

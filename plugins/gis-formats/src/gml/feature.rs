@@ -77,7 +77,8 @@ pub fn read_shape(
 fn why_empty(feature: Element<'_>) -> Skip {
     let parts = || properties(feature).flat_map(Element::subtree);
     let is_link = |part: Element<'_>| part.name() == "surfaceMember" && part.is_leaf() && part.has_attributes();
-    let is_other = |part: Element<'_>| is_geometry(part) && !has_polygon(part) && !part.text().trim().is_empty();
+    let is_other =
+        |part: Element<'_>| is_geometry(part) && !has_polygon(part) && part.subtree().any(Element::has_own_text);
     if parts().any(is_link) {
         Skip::LinkedGeometry
     } else if parts().any(is_other) {

@@ -1,7 +1,7 @@
 //! XML from any offset in a file, as tags and text. No entity is declared, expanded or fetched.
 
 use std::borrow::Cow;
-use std::io::{self, BufReader, Read, Take};
+use std::io::{self, BufRead, BufReader, Read, Take};
 
 use quick_xml::errors::IllFormedError;
 use quick_xml::escape::resolve_xml_entity;
@@ -48,6 +48,14 @@ impl<'a> Tokens<'a> {
         self.reader.get_mut().get_mut().set_limit(limits::FEATURE_BYTES);
     }
 
+    /// Shows `take` the bytes that are buffered, and skips as many as it says.
+    pub fn skip_buffered(&mut self, take: impl FnOnce(&[u8]) -> Option<usize>) -> io::Result<()> {
+        let mut stream = self.reader.stream();
+        let taken = take(stream.fill_buf()?);
+        stream.consume(taken.unwrap_or(0));
+        Ok(())
+    }
+
     #[inline]
     pub fn next<'b>(&mut self, buffer: &'b mut Vec<u8>) -> Result<Token<'b>, Fault> {
         buffer.clear();
@@ -69,7 +77,7 @@ impl<'a> Tokens<'a> {
 
     #[cold]
     fn explain(&mut self, error: quick_xml::Error) -> Fault {
-        let at_end = io::BufRead::fill_buf(self.reader.get_mut()).is_ok_and(<[u8]>::is_empty);
+        let at_end = self.reader.get_mut().fill_buf().is_ok_and(<[u8]>::is_empty);
         match error {
             quick_xml::Error::Io(error) => Fault::Io(io::Error::new(error.kind(), error)),
             quick_xml::Error::Syntax(_) if at_end => Fault::new(format!("the file ends inside a tag; {COPY_AGAIN}")),

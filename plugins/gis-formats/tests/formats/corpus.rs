@@ -6,7 +6,7 @@ use std::path::Path;
 use gis_formats::{MemoryFiles, ReadOptions};
 use serde_json::{Map, Value};
 
-use crate::support::read_in_spans;
+use crate::support::{read_in_spans, read_slowly};
 
 #[test]
 fn real_files_give_the_features_that_gdal_finds_however_they_are_cut() {
@@ -26,6 +26,6 @@ fn real_files_give_the_features_that_gdal_finds_however_they_are_cut() {
         );
         let error = table.areas().iter().sum::<f64>() / expected["area"].as_f64().unwrap() - 1.0;
         assert!(error.abs() < expected["area_rel_tolerance"].as_f64().unwrap_or(1e-6), "{name}: {error}");
-        assert!(read(1500) == table, "{name}");
+        assert!(read(1500) == table && read_slowly(&files, &ReadOptions::default()).unwrap() == table, "{name}");
     }
 }

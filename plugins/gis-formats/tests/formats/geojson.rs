@@ -38,7 +38,7 @@ fn every_layout_gives_the_same_features() {
 
 #[test]
 fn a_plain_file_is_parsed_once_however_it_is_cut() {
-    let files = MemoryFiles::new("layer", features(&vec![feature(POLYGON, "null"); 40]));
+    let files = MemoryFiles::new("layer", features(&vec![feature(POLYGON, "[]"); 40]));
     let (table, rereads) = read_in_spans(&files, &ReadOptions::default(), 300).unwrap();
     assert_eq!((table.rows.len(), rereads), (40, 0));
 }
@@ -96,6 +96,8 @@ fn malformed_files_are_refused_with_their_place() {
         "line 2, column 1: this feature's coordinates are not those",
     );
     assert_refused(file.replace(",\n", "\n"), "line 3, column 1: a ',' is missing");
+    assert_refused(feature(POLYGON, r#"{"a":NaN}"#), "column 44: JSON has no NaN");
+    assert_refused(file.replace("\n]", ",]"), "a comma has no value after it");
     assert_refused(file.repeat(2), "text after the collection");
     assert_refused(r#"{"type":"Topology","objects":{}}"#, "TopoJSON files are not read");
 }

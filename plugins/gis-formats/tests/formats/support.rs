@@ -1,8 +1,9 @@
 //! Reading a layer whole and in spans, and building small GML files.
 
 use std::collections::BTreeMap;
+use std::io::{self, Read, Seek, SeekFrom};
 
-use gis_formats::{Error, Feature, Field, FieldKind, Layer, MemoryFiles, ReadOptions, Skip, Verdict};
+use gis_formats::{Error, Feature, Field, FieldKind, Files, Layer, MemoryFiles, ReadOptions, Skip, Source, Verdict};
 use taskbag_clipper::Shape;
 
 #[derive(Debug, PartialEq)]
@@ -39,21 +40,29 @@ impl Row {
 
 /// Reads in spans of `bytes`, as separate tasks would. Also returns how many had to be read again.
 pub fn read_in_spans(files: &MemoryFiles, options: &ReadOptions, bytes: u64) -> Result<(Table, usize), Error> {
-    let files = files.unpacked()?;
-    let layer = Layer::open(&files, options.clone())?;
+    read_plain(&files.unpacked()?, options, bytes)
+}
+
+/// Reads a byte at a time, so that no shortcut for buffered text applies.
+pub fn read_slowly(files: &MemoryFiles, options: &ReadOptions) -> Result<Table, Error> {
+    read_plain(&Trickle(files.unpacked()?), options, u64::MAX).map(|(table, _)| table)
+}
+
+fn read_plain(files: &dyn Files, options: &ReadOptions, bytes: u64) -> Result<(Table, usize), Error> {
+    let layer = Layer::open(files, options.clone())?;
     let read = |span: &_| {
         let mut features: Vec<Feature> = Vec::new();
         let keep = |feature: &mut Feature| {
             features.push(feature.clone());
             Ok::<_, Error>(())
         };
-        layer.read(&files, span, keep).map(|reading| (reading, features))
+        layer.read(files, span, keep).map(|reading| (reading, features))
     };
     let (mut readings, mut features): (Vec<_>, Vec<_>) =
         layer.spans(bytes).iter().map(read).collect::<Result<_, _>>()?;
     let mut rereads = 0;
     let contents = loop {
-        match layer.settle(&files, &readings)? {
+        match layer.settle(files, &readings)? {
             Verdict::Complete(contents) => break contents,
             Verdict::Reread { index, span } => (readings[index], features[index]) = read(&span)?,
         }
@@ -73,10 +82,39 @@ pub fn read_in_spans(files: &MemoryFiles, options: &ReadOptions, bytes: u64) -> 
     Ok((Table { crs, fields: contents.fields, rows, warnings: contents.warnings }, rereads))
 }
 
+struct Trickle<T>(T);
+
+impl Files for Trickle<MemoryFiles> {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn open(&self) -> io::Result<Box<dyn Source + '_>> {
+        Ok(Box::new(Trickle(self.0.open()?)))
+    }
+
+    fn companion(&self, extension: &str) -> io::Result<Option<Box<dyn Source + '_>>> {
+        self.0.companion(extension)
+    }
+}
+
+impl<T: Read> Read for Trickle<T> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.0.by_ref().take(1).read(out)
+    }
+}
+
+impl<T: Seek> Seek for Trickle<T> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
+}
+
 /// Reads a file, and checks that cutting it changes neither the result nor the error.
 pub fn read_with(files: &MemoryFiles, options: &ReadOptions) -> Result<Table, String> {
     let read = |bytes| read_in_spans(files, options, bytes).map(|(table, _)| table).map_err(|error| error.to_string());
     let whole = read(u64::MAX);
+    assert_eq!(read_slowly(files, options).map_err(|error| error.to_string()), whole, "a byte at a time");
     for bytes in [23, 101, 257, 1000] {
         assert_eq!(read(bytes), whole, "in spans of {bytes} bytes");
     }

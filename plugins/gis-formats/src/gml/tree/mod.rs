@@ -1,5 +1,7 @@
 //! One element and all that it holds, in flat arrays that are reused from feature to feature.
 
+mod plain;
+
 use std::borrow::Cow;
 use std::iter;
 
@@ -16,6 +18,8 @@ pub struct Tree {
     tags: String,
     /// The text of all elements, so that each one's, with its descendants', is a range.
     text: String,
+    /// Whether `tags` holds the element as the file has it, text included.
+    is_verbatim: bool,
     open: Vec<usize>,
     buffer: Vec<u8>,
 }
@@ -46,14 +50,18 @@ impl Tree {
         self.tags.clear();
         self.text.clear();
         self.open.clear();
+        self.is_verbatim = false;
         self.push(root, offset)?;
+        let content_offset = tokens.offset();
+        // A tag that closes itself is a byte longer, and has no content.
+        if content_offset - offset == root.len() as u64 + 2 {
+            tokens.skip_buffered(|buffered| self.grow_plain(buffered, content_offset))?;
+        }
         let mut buffer = std::mem::take(&mut self.buffer);
         while let Some(&current) = self.open.last() {
             let offset = tokens.offset();
             match tokens.next(&mut buffer)? {
-                Token::Open(tag)
-                    if current == 0 && matches!(local(tag.name().0), "featureMember" | "featureMembers") =>
-                {
+                Token::Open(tag) if current == 0 && is_member_name(local(tag.name().0).as_bytes()) => {
                     return Ok(Grown::Collection([root.name().0.to_owned(), tag.name().0.to_owned()]));
                 }
                 Token::Open(tag) => self.push(&tag, offset)?,
@@ -97,6 +105,10 @@ impl Tree {
     }
 }
 
+fn is_member_name(name: &[u8]) -> bool {
+    matches!(name, b"featureMember" | b"featureMembers")
+}
+
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
     tree: &'a Tree,
@@ -125,9 +137,10 @@ impl<'a> Element<'a> {
         self.tag(0, 2)
     }
 
-    /// Its text, with that of its descendants.
+    /// The text of a leaf. Of an element with both text and children, all the text within it.
     pub fn text(self) -> &'a str {
-        &self.tree.text[self.node().text[0] as usize..self.node().text[1] as usize]
+        let [start, end] = if self.is_leaf() || self.has_own_text() { self.node().text } else { [0; 2] };
+        &(if self.tree.is_verbatim { &self.tree.tags } else { &self.tree.text })[start as usize..end as usize]
     }
 
     pub fn has_own_text(self) -> bool {
@@ -163,6 +176,9 @@ impl<'a> Element<'a> {
 
     /// The attribute of this name, whatever its prefix.
     pub fn attribute(self, name: &str) -> Result<Option<Cow<'a, str>>, Fault> {
+        if !self.has_attributes() {
+            return Ok(None);
+        }
         for attribute in self.attributes() {
             let (key, value) = attribute?;
             if local(key) == name {
