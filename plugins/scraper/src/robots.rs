@@ -185,8 +185,8 @@ mod tests {
 
     #[test]
     fn groups_that_name_the_agent_replace_the_general_one() {
-        let file = "Disallow: /a\nUser-agent: *\nDisallow: /\nUser-agent: TaskBag/1\n\nUser-agent: other\nDisallow: /b\n\
-            User-agent: taskbagger\nDisallow: /c\nUser-agent: taskbag\nSitemap: /map\nDisallow: /d";
+        let file = "Disallow: /a\nUser-agent: *\nDisallow: /\nUser-agent: TaskBag/1\n\nUser-agent: other\n\
+            Disallow: /b\nUser-agent: taskbagger\nDisallow: /c\nUser-agent: taskbag\nSitemap: /map\nDisallow: /d";
         assert_eq!(["/a", "/b", "/c", "/d"].map(|path| allowed(file, path)), [true, false, true, false]);
         assert!(allowed("User-agent: *\nDisallow: /\nUser-agent: taskbag\nDisallow:", "/a"));
     }

@@ -77,7 +77,10 @@ fn small_web(url: &str, _earlier: usize) -> Answer {
 fn the_list_alone_gives_a_row_for_each_spelling_from_one_visit() {
     let crawled = crawl(job("\u{feff}# sites\r\n HTTP://A \r\n\r\n\"http://a/#top\"\r\nHTTP://A"), small_web);
     let links = ["http://a/1", "http://a/1#end", "http://b/", "http://a/"];
-    let row = |url| json!({"url": url, "status": 200, "title": "Home", "links": links, "final_url": null, "error": null, "depth": 0});
+    let row = |url| {
+        json!({"url": url, "status": 200, "title": "Home", "links": links,
+            "final_url": null, "error": null, "depth": 0})
+    };
     assert_eq!(crawled.rows, [row("HTTP://A"), row("http://a/#top")]);
     assert_eq!(crawled.requests, ["a/robots.txt", "a/"]);
     assert_eq!((crawled.outcome.result, crawled.outcome.warnings), (json!({"pages": 1, "failed": 0}), vec![]));
