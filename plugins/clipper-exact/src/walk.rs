@@ -16,7 +16,8 @@ pub fn walk(operation: Operation, subject: &Prepared<'_>, operands: &[&Prepared<
     walker.add_whole_operand_rings(subject, operands);
     let shape = nest(walker.rings)?;
     // Whole rings stay valid, unless shells that touch have become holes.
-    let is_surely_valid = walker.crossings.list.is_empty() && walker.keeps_inside;
+    let is_one_ring = shape.view().rings().len() == 1;
+    let is_surely_valid = walker.crossings.list.is_empty() && (walker.keeps_inside || is_one_ring);
     (is_surely_valid || validate(shape.view()).is_ok()).then_some(shape)
 }
 

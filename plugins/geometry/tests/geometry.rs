@@ -13,6 +13,7 @@ fn shape(text: &str) -> Shape {
 }
 
 const SQUARE: &str = "0 0, 8 0, 8 8, 0 8";
+const EARTH_SQUARE_METRES: f64 = 510_065_621_724_088.4;
 
 #[test]
 fn rings_may_touch_at_points() {
@@ -88,7 +89,6 @@ fn each_relation_satisfies_its_own_predicates() {
 
 #[test]
 fn an_octant_is_an_eighth_of_the_earth_whichever_way_it_runs() {
-    const EARTH_SQUARE_METRES: f64 = 510_065_621_724_088.4;
     for text in ["0 0, 90 0, 0 90", "0 0, 0 90, 90 0"] {
         assert!((geodesic_area(shape(text).view()) - EARTH_SQUARE_METRES / 8.0).abs() < 1.0);
     }
@@ -98,4 +98,11 @@ fn an_octant_is_an_eighth_of_the_earth_whichever_way_it_runs() {
 fn geodesic_area_leaves_out_holes() {
     let area = |text| geodesic_area(shape(text).view());
     assert_eq!(area("0 0, 8 0, 8 8, 0 8 / 1 1, 2 1, 2 2"), area(SQUARE) - area("1 1, 2 1, 2 2"));
+}
+
+#[test]
+fn a_ring_may_hold_half_the_earth_or_all_of_it() {
+    for (text, share) in [("-180 0, 180 0, 180 90, -180 90", 0.5), ("-180 -90, -180 90, 180 90, 180 -90", 1.0)] {
+        assert!((geodesic_area(shape(text).view()) - EARTH_SQUARE_METRES * share).abs() < 10.0, "{text}");
+    }
 }
