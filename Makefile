@@ -1,0 +1,77 @@
+# `make run` and `make test` each do all their own set-up. They need Rust; the tests also need Node.js and Python.
+
+TOOLS := .tools
+PYTHON := $(TOOLS)/checks/bin
+WASM := wasm32-wasip2
+# Plugins and the SDK are also built natively, for their tests. They share one folder, and so their dependencies.
+NATIVE := CARGO_TARGET_DIR=$(CURDIR)/target/native
+DEBUG_BINARY := $(CURDIR)/target/debug/taskbag
+WORKSPACES := . plugins sdk/rust sdk/clipper tests/guests plugins/gis-formats/fuzz
+ARCHIVE = taskbag-$(lastword $(shell target/release/taskbag --version))-$(shell rustc --print host-tuple)
+
+.PHONY: run build test test-guests test-host test-shared lint soak bench dist wasm-target
+
+run: build
+	mkdir -p target/sample
+	target/release/taskbag run --store target/sample/store overlay --op union \
+		--base samples/districts.gml --overlay samples/lakes.gml \
+		--out target/sample/result.gml --preview target/sample/result.png
+
+build: wasm-target
+	cargo build --release --locked
+
+test: test-guests test-host test-shared
+
+test-guests:
+	cd plugins && $(NATIVE) cargo test --locked --workspace
+	cd sdk/rust && $(NATIVE) cargo test --locked --workspace --all-features
+	cd sdk/clipper && $(NATIVE) cargo test --locked
+
+test-host: wasm-target tests/azurite/node_modules
+	cargo test --locked --workspace
+
+# Real layers with known answers, read back by GDAL. They are public data, which is kept beside the checkout.
+test-shared: test-host $(PYTHON)
+	@test -d ../shared/data || echo "skipped: there are no real layers in ../shared"
+	@test ! -d ../shared/data || for suite in pairs predicates gml faults clips; do \
+		TASKBAG=$(DEBUG_BINARY) $(PYTHON)/python ../shared/tools/check_overlay.py $$suite || exit; \
+	done
+
+lint: wasm-target $(PYTHON)
+	for workspace in $(WORKSPACES); do (cd $$workspace && cargo fmt --check --all) || exit; done
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	for workspace in plugins sdk/rust sdk/clipper; do \
+		(cd $$workspace && $(NATIVE) cargo clippy --locked --workspace --all-targets --all-features -- -D warnings) || exit; \
+	done
+	for workspace in plugins tests/guests; do \
+		(cd $$workspace && $(NATIVE) cargo clippy --locked --workspace --target $(WASM) -- -D warnings) || exit; \
+	done
+	$(PYTHON)/ruff check .
+	$(PYTHON)/ruff format --check .
+	$(PYTHON)/mypy benches plugins/crs/tools
+
+# For example, make bench BENCH="--quick intersection rate".
+bench: build $(TOOLS)/peers/bin
+	benches/install-servers
+	cd plugins && $(NATIVE) cargo build --release --locked --package overlay --example native
+	$(TOOLS)/peers/bin/python benches/run.py $(BENCH)
+
+dist: build
+	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)
+	cp -R target/release/taskbag LICENSE README.md docs samples dist/$(ARCHIVE)
+	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
+	rm -r dist/$(ARCHIVE)
+
+wasm-target:
+	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
+
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
+	touch $@
+
+$(PYTHON): tests/requirements.txt
+$(TOOLS)/peers/bin: benches/requirements.txt
+$(PYTHON) $(TOOLS)/peers/bin:
+	python3 -m venv $(@D)
+	$@/pip install --quiet $(addprefix --requirement ,$^) || { rm -r $(@D); exit 1; }
+	touch $@

@@ -1,0 +1,82 @@
+"""The task path: rate, latency, overlap of waiting tasks, and growth."""
+
+import json
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from measure import Bench, Command, Figure, Run, ratios, require, script, seconds
+
+PEER_TASKS = 10_000
+THINK_MS = 400
+
+
+def simulate(bench: Bench, tasks: int, *options: str, in_flight: int = 64) -> Run:
+    run = bench.job("--workers", "2", "--in-flight", str(in_flight), "simulator", "--tasks", str(tasks), *options)
+    require(run.json()["result"] == {"tasks": tasks}, run.stdout)
+    return run
+
+
+def rate(bench: Bench) -> Iterator[Figure]:
+    simulate(bench, 1)
+    tasks, peers = 200_000, [name for name in ("celery", "dask") if name in bench.peers]
+    sides = {name.title(): partial(script, "peer_tasks.py", name, "--tasks", str(PEER_TASKS)) for name in peers}
+    runs = bench.in_turn({"Taskbag": partial(simulate, bench, tasks), **sides})
+    own = [tasks / run.seconds for run in runs.pop("Taskbag")]
+    yield Figure(f"{tasks:,} empty tasks: Taskbag", own, "/s")
+    for name, side in runs.items():
+        theirs = [float(run.stdout) for run in side]
+        yield Figure(f"{PEER_TASKS:,} empty tasks: {name}", theirs, "/s")
+        yield Figure(f"empty tasks: against {name}", ratios(own, theirs), at_least=30)
+
+
+def median_latency(bench: Bench, tasks: int) -> float:
+    """From starting `taskbag bag add` to reading the task's row from a follower, with a third process as worker."""
+    with bench.scratch() as store, bench.worker(store):
+        bag: Command = [bench.taskbag, "--store", store, "bag"]
+        job = subprocess.check_output([*bag, "open", "simulator"], text=True, stderr=subprocess.DEVNULL).strip()
+        with subprocess.Popen([*bag, "results", job, "--follow"], stdout=subprocess.PIPE, text=True) as follower:
+            assert follower.stdout
+            times = []
+            for number in range(tasks + 1):
+                started = time.perf_counter()
+                with subprocess.Popen([*bag, "add", job], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as add:
+                    assert add.stdin
+                    add.stdin.write(f"{number}\n".encode())
+                    add.stdin.close()
+                    require(json.loads(follower.stdout.readline())["result"] == number, "another task's row")
+                    times.append(time.perf_counter() - started)
+            subprocess.run([*bag, "close", job], check=True, stdout=subprocess.DEVNULL)
+    # The first task waits for the worker to start.
+    return statistics.median(times[1:])
+
+
+def latency(bench: Bench) -> Iterator[Figure]:
+    own, dask = [], []
+    for _ in range(bench.rounds):
+        own.append(1000 * median_latency(bench, 100))
+        dask.append(1000 * float(script("peer_tasks.py", "dask", "--one-by-one", "--tasks", "100").stdout))
+    yield Figure("one task on an idle pool: Taskbag", own, "ms")
+    yield Figure("one task on an idle pool: Dask", dask, "ms")
+    yield Figure("one task on an idle pool: against Dask", ratios(dask, own), at_least=1)
+
+
+def overlap(bench: Bench) -> Iterator[Figure]:
+    """1,000 tasks that sleep for a random time. Efficiency is the speed-up over one in flight, divided by the count."""
+    simulate(bench, 1)
+    think_ms, counts = THINK_MS // 10 if bench.is_quick else THINK_MS, (1, 16, 64)
+    sides = {f"{n} in flight": partial(simulate, bench, 1000, "--think-ms", str(think_ms), in_flight=n) for n in counts}
+    alone, *others = bench.in_turn(dict(sides)).values()
+    for count, runs in zip(counts[1:], others, strict=True):
+        efficiency = [100 * speed_up / count for speed_up in ratios(seconds(alone), seconds(runs))]
+        yield Figure(f"1,000 tasks sleeping up to {think_ms} ms: {count} in flight", efficiency, "%", at_least=90)
+
+
+def growth(bench: Bench) -> Iterator[Figure]:
+    simulate(bench, 1)
+    tasks = 50_000 if bench.is_quick else 500_000
+    few, many = bench.in_turn({f"{n:,} tasks": partial(simulate, bench, n) for n in (tasks, 10 * tasks)}).values()
+    yield Figure(f"{tasks:,} to {10 * tasks:,} tasks: time", ratios(seconds(many), seconds(few)), at_most=12)
+    yield Figure(f"{10 * tasks:,} tasks: peak memory", [run.peak_mib for run in many], "MiB", at_most=1024)
