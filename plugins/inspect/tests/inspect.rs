@@ -24,7 +24,7 @@ fn a_file_of_several_spans_is_summed_up() {
     assert_eq!(report["fields"], json!([{"name": "floors", "type": "integer"}]));
     assert_eq!(report["types"]["house"], json!({"features": 10_000, "polygons": 10_000}));
     assert_eq!(report["types"]["well"], json!({"features": 1, "polygons": 0}));
-    let invalid = json!({"number": 10_001, "id": "s", "reason": "self-intersection at (4, 4)"});
+    let invalid = json!({"number": 10_001, "id": "s", "reason": "self-intersection at (4.0, 4.0)"});
     assert_eq!(report["invalid"]["first"], json!([invalid]));
     assert_eq!(report["skipped"]["count"], 1);
 }

@@ -52,13 +52,17 @@ struct Header {
 }
 
 /// Collects features in the order of their file.
-#[derive(Default)]
 pub struct ChunkBuilder {
     records: Vec<u8>,
     entries: Vec<Entry>,
 }
 
 impl ChunkBuilder {
+    /// Records seldom outgrow the `bytes` that they are read from, and room that is never used costs nothing.
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { records: Vec::with_capacity(bytes), entries: Vec::new() }
+    }
+
     pub fn push(&mut self, row: u32, shape: ShapeRef<'_>, bounds: Bounds, attributes: &[u8]) {
         let header = Header {
             row,
@@ -106,16 +110,15 @@ impl Chunk {
     }
 }
 
-/// Takes a record from the front of `bytes`. Puts its geometry in `shape`, and gives its row and attributes.
-pub fn take_record<'a>(bytes: &mut &'a [u8], shape: &mut Shape) -> Result<(u32, &'a [u8])> {
+/// Takes a record from the front of `bytes`, and gives its row, shape and attributes.
+pub fn take_record<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Shape, &'a [u8])> {
     let mut take = |count: u32, size: usize| bytes.split_off(..count as usize * size).context("a record is cut short");
     let header: Header = pod_read_unaligned(take(1, size_of::<Header>())?);
     let mut ring_ends = ends(take(header.rings, size_of::<u32>())?);
     let polygon_ends = ends(take(header.polygons, size_of::<u32>())?);
     let (points, _) = take(header.points, size_of::<Point>())?.as_chunks::<{ size_of::<Point>() }>();
 
-    shape.clear();
-    let (mut rings_done, mut points_done) = (0, 0);
+    let (mut shape, mut rings_done, mut points_done) = (Shape::new(), 0, 0);
     for polygon_end in polygon_ends {
         for ring_end in ring_ends.by_ref().take(polygon_end - rings_done) {
             shape.push_ring(points[points_done..ring_end].iter().map(|&point| bytemuck::cast(point)));
@@ -124,7 +127,7 @@ pub fn take_record<'a>(bytes: &mut &'a [u8], shape: &mut Shape) -> Result<(u32, 
         shape.end_polygon();
         rings_done = polygon_end;
     }
-    Ok((header.row, take(header.attributes, 1)?))
+    Ok((header.row, shape, take(header.attributes, 1)?))
 }
 
 fn ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
@@ -139,7 +142,7 @@ mod tests {
     fn records_come_back_whole_and_inside_their_boxes() {
         let triangle = |x: f64| [[x, 0.1], [x + 0.7, 0.1], [x, 0.9]];
         let shapes = [9e6, -3.3, 0.1].map(|x| Shape::from_polygons([vec![triangle(x); 2], vec![triangle(x + 1.0)]]));
-        let mut builder = ChunkBuilder::default();
+        let mut builder = ChunkBuilder::with_capacity(0);
         for (row, shape) in shapes.iter().enumerate() {
             builder.push(row as u32, shape.view(), shape.bounds(), &vec![7; row]);
         }
@@ -147,8 +150,8 @@ mod tests {
         let (records, entries) = (chunk.records.read().unwrap(), chunk.entries().unwrap());
         assert!(entries.len() == 3 && entries.is_sorted_by_key(|entry| entry.key));
         for entry in entries {
-            let (mut bytes, mut shape) = (&records[entry.start as usize..entry.end as usize], Shape::new());
-            let (row, attributes) = take_record(&mut bytes, &mut shape).unwrap();
+            let mut bytes = &records[entry.start as usize..entry.end as usize];
+            let (row, shape, attributes) = take_record(&mut bytes).unwrap();
             assert_eq!((&shape, attributes, bytes), (&shapes[row as usize], &vec![7; row as usize][..], &[][..]));
             assert!(entry.bounds().contains(shape.bounds()));
         }

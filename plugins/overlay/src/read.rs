@@ -54,7 +54,8 @@ pub fn read_and_plan(options: &Overlay, layers: &Both<Layer>, task: &Task<Step>)
 
 impl Layer {
     pub fn read(&self, span: &Span) -> Result<Read> {
-        let (mut chunk, mut census, mut encoded) = (ChunkBuilder::default(), Census::default(), Vec::new());
+        let mut chunk = ChunkBuilder::with_capacity(self.source.spans()?.1 as usize);
+        let (mut census, mut encoded) = (Census::default(), Vec::new());
         // A layer with no polygons needs no transform, so that failure waits for the first one.
         let transform = self.transform();
         let reading = self.source.read(span, |feature| {

@@ -3,21 +3,22 @@
 use std::ops::Range;
 
 use geometry::BoxTree;
-use taskbag_clipper::{Shape, Shapes};
+use taskbag_clipper::{Bounds, Shape};
 use taskbag_sdk::prelude::*;
 
 use crate::output::{Layout, Parent};
 use crate::plan::Selection;
 use crate::side::Side;
-use crate::{attributes, chunk};
+use crate::{attributes, chunk, curve};
 
 /// Fetching this much between two runs costs less than another request to the store.
-const MOST_GAP_BYTES: u32 = 64 << 10;
+const MOST_GAP_BYTES: u32 = 32 << 10;
+const ROUND_VERTICES: usize = 60_000;
 
 /// Subjects and their candidates. One index names a feature and its shape.
 #[derive(Default)]
 pub struct Batch {
-    pub shapes: Shapes,
+    pub shapes: Vec<Shape>,
     features: Vec<Feature>,
     /// The column of each value, and its place in `text`.
     values: Vec<(usize, Range<usize>)>,
@@ -26,6 +27,7 @@ pub struct Batch {
 
 struct Feature {
     row: u32,
+    bounds: Bounds,
     id: Range<usize>,
     values: Range<usize>,
 }
@@ -39,7 +41,7 @@ pub struct Neighbourhood {
 impl Batch {
     /// Adds features, and gives their indices in the order of their file.
     pub fn fetch(&mut self, selection: &Selection, side: Side, layout: &Layout) -> Result<Vec<usize>> {
-        let (first, mut shape) = (self.features.len(), Shape::new());
+        let first = self.features.len();
         for extract in selection {
             let reader = extract.records.open()?;
             let columns: Vec<_> = extract.fields.iter().map(|&field| layout.column(side, field)).collect();
@@ -49,9 +51,8 @@ impl Batch {
                 for [start, end] in runs {
                     let mut records = &fetched[(start - from) as usize..(end - from) as usize];
                     while !records.is_empty() {
-                        let (row, attributes) = chunk::take_record(&mut records, &mut shape)?;
-                        self.shapes.push(shape.view());
-                        self.push_feature(extract.rows_before + row, attributes, &columns);
+                        let (row, shape, attributes) = chunk::take_record(&mut records)?;
+                        self.push(extract.rows_before + row, shape, attributes, &columns);
                     }
                 }
             }
@@ -61,7 +62,7 @@ impl Batch {
         Ok(indices)
     }
 
-    fn push_feature(&mut self, row: u32, attributes: &[u8], columns: &[Option<usize>]) {
+    fn push(&mut self, row: u32, shape: Shape, attributes: &[u8], columns: &[Option<usize>]) {
         let (id, values) = attributes::decode(attributes);
         let id = if id.is_empty() { self.push_text(&(row + 1).to_string()) } else { self.push_text(id) };
         let first = self.values.len();
@@ -70,7 +71,8 @@ impl Batch {
             self.values.push((column, text));
         }
         self.values[first..].sort_by_key(|(column, _)| *column);
-        self.features.push(Feature { row, id, values: first..self.values.len() });
+        self.features.push(Feature { row, bounds: shape.bounds(), id, values: first..self.values.len() });
+        self.shapes.push(shape);
     }
 
     fn push_text(&mut self, text: &str) -> Range<usize> {
@@ -79,16 +81,47 @@ impl Batch {
     }
 
     pub fn parent(&self, index: usize) -> Parent<'_> {
-        let Feature { row, id, values } = &self.features[index];
+        let Feature { row, id, values, .. } = &self.features[index];
         let (values, text) = (&self.values[values.clone()], &self.text);
-        Parent { row: *row, id: &text[id.clone()], shape: self.shapes.get(index), values, text }
+        Parent { row: *row, id: &text[id.clone()], shape: self.shapes[index].view(), values, text }
+    }
+
+    fn vertices(&self, index: usize) -> usize {
+        self.shapes[index].view().points().len()
     }
 
     /// Pairs up boxes. Subjects and candidates keep the order that they are given in.
     pub fn neighbourhoods(&self, subjects: &[usize], others: &[usize]) -> Vec<Neighbourhood> {
-        let bounds = |index: usize| self.shapes.get(index).bounds();
+        let bounds = |index: usize| self.features[index].bounds;
         let tree = BoxTree::new(others.iter().copied().map(bounds).collect());
         let candidates = |subject| tree.find(bounds(subject)).into_iter().map(|place| others[place]).collect();
         subjects.iter().map(|&subject| Neighbourhood { subject, candidates: candidates(subject) }).collect()
+    }
+
+    /// Groups neighbourhoods into compact rounds, each in the order of its file.
+    ///
+    /// One call to the clipper for each round reuses memory that is in the cache. A single call for the whole task
+    /// would touch several times the task's input in fresh pages.
+    pub fn rounds(&self, mut all: Vec<Neighbourhood>) -> Vec<Vec<Neighbourhood>> {
+        all.sort_by_cached_key(|each| curve::key(self.features[each.subject].bounds.center()));
+        let (mut rounds, mut round) = (Vec::new(), Vec::new());
+        let (mut last_round, mut vertices, mut largest) = (vec![None; self.features.len()], 0, 0);
+        for neighbourhood in all {
+            for &index in neighbourhood.candidates.iter().chain([&neighbourhood.subject]) {
+                if last_round[index].replace(rounds.len()) != Some(rounds.len()) {
+                    vertices += self.vertices(index);
+                    largest = largest.max(self.vertices(index));
+                }
+            }
+            round.push(neighbourhood);
+            // The clipper prepares a large shape anew in each round, which has to be worth it.
+            if vertices > ROUND_VERTICES + 8 * largest {
+                rounds.push(std::mem::take(&mut round));
+                (vertices, largest) = (0, 0);
+            }
+        }
+        rounds.push(round);
+        rounds.iter_mut().for_each(|round| round.sort_by_key(|each| self.features[each.subject].row));
+        rounds
     }
 }

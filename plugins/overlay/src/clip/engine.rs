@@ -1,35 +1,77 @@
 //! Calls to the clipper, which is another component and may be a user's own.
 
+use std::collections::HashMap;
+
 #[cfg(not(target_family = "wasm"))]
 use clipper_exact::ExactClipper as Linked;
 #[cfg(target_family = "wasm")]
 use taskbag_clipper::ImportedClipper as Linked;
 use taskbag_clipper::{Answers, Bounds, Clipper, Error, Request, Shape, ShapeRef, Shapes};
 
-pub fn clip(shapes: &Shapes, requests: &[Request]) -> Answers {
-    if requests.is_empty() { Answers::default() } else { Linked.clip(shapes, requests) }
+/// Makes one call, with just the shapes that `requests` name.
+pub fn clip(shapes: &[Shape], requests: &[Request]) -> Answers {
+    if requests.is_empty() {
+        return Answers::default();
+    }
+    let (mut sent, mut places) = (Shapes::new(), HashMap::new());
+    let mut send = |index: &usize| *places.entry(*index).or_insert_with(|| sent.push(shapes[*index].view()));
+    let renumber = |request: &Request| match request {
+        Request::Intersection(a, b) => Request::Intersection(send(a), send(b)),
+        Request::Difference(subject, others) => {
+            Request::Difference(send(subject), others.iter().map(&mut send).collect())
+        }
+    };
+    let requests: Vec<_> = requests.iter().map(renumber).collect();
+    Linked.clip(&sent, &requests)
 }
 
-/// Shows `visit` the answer, mended if the clipper left it invalid.
-pub fn with_valid<T>(answer: ShapeRef<'_>, visit: impl FnOnce(ShapeRef<'_>) -> T) -> T {
-    visit(geometry::mend(answer).as_ref().map_or(answer, Shape::view))
+/// A valid replacement for an answer that the clipper left invalid.
+///
+/// Most small polygons lie inside a large one and come back whole. Those are known to be valid.
+pub fn mend(shapes: &[Shape], request: &Request, answer: ShapeRef<'_>) -> Option<Shape> {
+    let mut given = request.operands().iter().copied().take(1).chain([request.subject()]);
+    if given.any(|index| has_same_rings(shapes[index].view(), answer)) { None } else { geometry::mend(answer) }
+}
+
+/// Each ring may have been turned around its first point.
+fn has_same_rings(a: ShapeRef<'_>, b: ShapeRef<'_>) -> bool {
+    a.ring_ends() == b.ring_ends()
+        && a.polygon_ends() == b.polygon_ends()
+        && a.rings().zip(b.rings()).all(|(a, b)| a == b || (a[0] == b[0] && a[1..].iter().eq(b[1..].iter().rev())))
 }
 
 /// What is left of one of `shapes` without some others.
-pub fn difference(shapes: &Shapes, subject: usize, others: Vec<usize>) -> Result<Shape, Error> {
-    let answers = clip(shapes, &[Request::Difference(subject, others)]);
-    Ok(with_valid(answers.get(0)?, |shape| shape.to_shape()))
+pub fn difference(shapes: &[Shape], subject: usize, others: Vec<usize>) -> Result<Shape, Error> {
+    let request = Request::Difference(subject, others);
+    let answers = clip(shapes, std::slice::from_ref(&request));
+    let answer = answers.get(0)?;
+    Ok(mend(shapes, &request, answer).unwrap_or_else(|| answer.to_shape()))
 }
 
 /// The area that any of `members` covers, as what a frame around them lacks once they are cut from it.
 ///
 /// Borders between members vanish, and no vertex is made on the edge of anything else.
-pub fn dissolve(shapes: &mut Shapes, members: Vec<usize>) -> Result<Shape, Error> {
-    let Bounds { min, max } = members.iter().fold(Bounds::EMPTY, |all, &member| all.union(shapes.get(member).bounds()));
+pub fn dissolve(mut shapes: Vec<Shape>, members: Vec<usize>) -> Result<Shape, Error> {
+    let Bounds { min, max } = members.iter().fold(Bounds::EMPTY, |all, &member| all.union(shapes[member].bounds()));
     let margin = (max[0] - min[0]).max(max[1] - min[1]) / 8.0;
     let [left, bottom, right, top] = [min[0] - margin, min[1] - margin, max[0] + margin, max[1] + margin];
     let frame = Shape::from_ring([[left, bottom], [right, bottom], [right, top], [left, top]]);
-    let subject = shapes.push(frame.view());
-    let uncovered = difference(shapes, subject, members)?;
-    difference(&Shapes::from_iter([frame.view(), uncovered.view()]), 0, vec![1])
+    shapes.push(frame.clone());
+    let uncovered = difference(&shapes, shapes.len() - 1, members)?;
+    drop(shapes);
+    difference(&[frame, uncovered], 0, vec![1])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_invalid_answer_is_mended_even_if_it_has_the_subjects_points() {
+        let [a, b, c, d] = [[0.0, 0.0], [2.0, 0.0], [2.0, 2.0], [0.0, 2.0]];
+        let (shapes, request) = ([Shape::from_ring([a, b, c, d])], Request::Difference(0, Vec::new()));
+        assert_eq!(mend(&shapes, &request, Shape::from_ring([a, d, c, b]).view()), None);
+        let mended = mend(&shapes, &request, Shape::from_ring([a, c, b, d]).view()).unwrap();
+        assert_eq!((geometry::validate(mended.view()), mended.area()), (Ok(()), 2.0));
+    }
 }

@@ -4,7 +4,7 @@ mod batch;
 mod engine;
 mod passes;
 
-use taskbag_clipper::Shapes;
+use taskbag_clipper::{Shape, ShapeRef, Shapes};
 use taskbag_sdk::prelude::*;
 
 use self::batch::Batch;
@@ -70,10 +70,10 @@ impl<'a> Work<'a> {
             Pass::Clip { side, shared, .. } => Pass::Clip { side, shared, remainder: false },
             pass => pass,
         };
-        let (part, mut shapes, others) = self.run(pass, &share.subjects, others)?;
+        let (part, shapes, others) = self.run(pass, &share.subjects, others)?;
         let mut cover = None;
         if share.pass.keeps_remainder() {
-            let dissolved = engine::dissolve(&mut shapes, others).context("the clipper could not dissolve features")?;
+            let dissolved = engine::dissolve(shapes, others).context("the clipper could not dissolve features")?;
             let mut bytes = Vec::new();
             Shapes::from_iter([dissolved.view()]).write_to(&mut bytes);
             cover = Some(Blob::new(bytes));
@@ -82,18 +82,24 @@ impl<'a> Work<'a> {
     }
 
     /// Gives the part, the shapes that were fetched, and which of those are candidates.
-    fn run(&self, pass: Pass, subjects: &Selection, others: &Selection) -> Result<(Part, Shapes, Vec<usize>)> {
+    fn run(&self, pass: Pass, subjects: &Selection, others: &Selection) -> Result<(Part, Vec<Shape>, Vec<usize>)> {
         let mut batch = Batch::default();
         let subjects = batch.fetch(subjects, pass.sides().0, &self.layout)?;
         let others = batch.fetch(others, pass.sides().1, &self.layout)?;
-        let neighbourhoods = batch.neighbourhoods(&subjects, &others);
         let mut out = PartWriter::new(self.options, &self.layout)?;
+        let neighbourhoods = batch.neighbourhoods(&subjects, &others);
         match pass {
             Pass::Clip { side, shared, remainder } => {
-                passes::clip(&batch, &neighbourhoods, side, passes::Keep { shared, remainder }, &mut out)?;
+                for round in batch.rounds(neighbourhoods) {
+                    passes::clip(&batch, &round, side, passes::Keep { shared, remainder }, &mut out)?;
+                }
             }
             Pass::Join => passes::join(&batch, &neighbourhoods, &others, self.options.join_predicate(), &mut out)?,
-            Pass::Overlaps(side) => passes::overlaps(&batch, &neighbourhoods, &mut out.tally().overlaps[side])?,
+            Pass::Overlaps(side) => {
+                for round in batch.rounds(neighbourhoods) {
+                    passes::overlaps(&batch, &round, &mut out.tally().overlaps[side])?;
+                }
+            }
         }
         Ok((out.finish()?, batch.shapes, others))
     }
@@ -111,8 +117,10 @@ impl<'a> Work<'a> {
         }
         let (mut batch, side) = (Batch::default(), share.pass.sides().0);
         let subject = batch.fetch(&share.subjects, side, &self.layout)?[0];
-        let fetch = |cover: &Blob| Ok(batch.shapes.push(Shapes::read_from(&mut &cover.read()?[..])?.get(0)));
-        let covers = covers.iter().map(fetch).collect::<Result<_>>()?;
+        for cover in &covers {
+            batch.shapes.extend(Shapes::read_from(&mut &cover.read()?[..])?.iter().map(ShapeRef::to_shape));
+        }
+        let covers = (subject + 1..batch.shapes.len()).collect();
         let parent = batch.parent(subject);
         let left = engine::difference(&batch.shapes, subject, covers).with_context(|| passes::failed(side, &parent))?;
         let mut out = PartWriter::new(self.options, &self.layout)?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use geometry::{Predicate, Prepared};
-use taskbag_clipper::Request;
+use taskbag_clipper::{Request, Shape};
 use taskbag_sdk::prelude::*;
 
 use super::batch::{Batch, Neighbourhood};
@@ -12,6 +12,7 @@ use crate::output::{Overlaps, Parent, PartWriter};
 use crate::side::Side;
 
 /// Which of a subject's pieces to write.
+#[derive(Clone, Copy)]
 pub struct Keep {
     pub shared: bool,
     pub remainder: bool,
@@ -35,10 +36,13 @@ pub fn clip(batch: &Batch, all: &[Neighbourhood], side: Side, keep: Keep, out: &
             out.remainder(parent.shape, side, parent)?;
         }
         while let Some((request, answer)) = answered.next_if(|(request, _)| request.subject() == *subject) {
-            engine::with_valid(answer.with_context(|| failed(side, &parent))?, |piece| match *request {
-                Request::Intersection(_, other) => out.pair(piece, parent, batch.parent(other)),
-                Request::Difference(..) => out.remainder(piece, side, parent),
-            })?;
+            let answer = answer.with_context(|| failed(side, &parent))?;
+            let mended = engine::mend(&batch.shapes, request, answer);
+            let piece = mended.as_ref().map_or(answer, Shape::view);
+            match *request {
+                Request::Intersection(_, other) => out.pair(piece, parent, batch.parent(other))?,
+                Request::Difference(..) => out.remainder(piece, side, parent)?,
+            }
         }
     }
     Ok(())
@@ -55,7 +59,8 @@ pub fn join(
     predicate: Predicate,
     out: &mut PartWriter,
 ) -> Result<()> {
-    let prepared: HashMap<_, _> = others.iter().map(|&other| (other, Prepared::new(batch.shapes.get(other)))).collect();
+    let prepared: HashMap<_, _> =
+        others.iter().map(|&other| (other, Prepared::new(batch.shapes[other].view()))).collect();
     for Neighbourhood { subject, candidates } in all {
         let base = batch.parent(*subject);
         let shape = Prepared::new(base.shape);

@@ -66,7 +66,7 @@ impl<'a> PartWriter<'a> {
             meter: Meter { system: crs.map(AreaMeter::new).transpose()?, parents: Both::default() },
             id: String::new(),
             added: vec![String::new(); layout.added.len()],
-            pending: Vec::new(),
+            pending: Vec::with_capacity(2 * FLUSH_BYTES),
             features: Writer::new(),
             sketcher: options.draws().then(|| Sketcher::new(layout, options.map)),
             part: Part::default(),

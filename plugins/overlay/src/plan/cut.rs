@@ -36,7 +36,7 @@ pub enum Reach {
 /// The cost to aim at in each task.
 pub fn budget(base: &[Entry], overlay: &[Entry]) -> u64 {
     let vertices: u64 = base.iter().chain(overlay).map(|entry| u64::from(entry.vertices)).sum();
-    (vertices / 16).clamp(LEAST_BUDGET, MOST_BUDGET)
+    (vertices / 6).clamp(LEAST_BUDGET, MOST_BUDGET)
 }
 
 /// Walks along the curve, and ends a share whenever it is full.
