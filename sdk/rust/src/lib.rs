@@ -60,6 +60,7 @@ pub mod map_reduce;
 pub mod options;
 mod plugin;
 mod report;
+mod supertile;
 mod task;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
@@ -79,6 +80,7 @@ pub use map_reduce::{Mapper, Partition};
 pub use options::{Choice, Options};
 pub use plugin::Plugin;
 pub use report::{log, progress, secret, warn};
+pub use supertile::Supertile;
 pub use task::{Results, Spawner, Task};
 pub use text::Split;
 
