@@ -10,6 +10,7 @@ mod hostile;
 mod jobs;
 mod layering;
 mod overlay;
+mod predictions;
 mod sizes;
 mod support;
 mod swaps;

@@ -13,7 +13,7 @@ use crate::slots::SecretArg;
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct JobArgs {
-    /// Fill one of the plugin's imports with another component than its default
+    /// Fill one of the plugin's imports with another component than its default; auto races those that fit
     #[arg(long, value_name = "IMPORT=PLUGIN", value_parser = filling)]
     with: Vec<(String, PluginRef)>,
     /// Let tasks make HTTP requests to this host; *.example.org and * work too
@@ -92,7 +92,7 @@ impl JobArgs {
         let Some((name, words)) = self.words.split_first() else { mistake!("name a plugin") };
         let plugin = client.resolve(&name.parse()?).await?;
         let options = plugin_args::parse(plugin.manifest()?, &format!("{command} {name}"), words)?;
-        let request = Request {
+        let mut request = Request {
             with: self.with.iter().cloned().collect(),
             options,
             reads_files: true,
@@ -113,6 +113,7 @@ impl JobArgs {
             keep: self.keep,
             is_open_bag: false,
         };
+        crate::race::choose_automatic(client, &plugin, &mut request).await?;
         Ok((plugin, request))
     }
 }

@@ -9,6 +9,7 @@ mod output;
 mod plugin_args;
 mod progress;
 mod project;
+mod race;
 mod signals;
 mod slots;
 mod summary;

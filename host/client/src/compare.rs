@@ -142,7 +142,7 @@ fn judge(old: &Rerun, new: &Rerun) -> Verdict {
 }
 
 /// Blobs are named by their content, so equal names mean equal bytes. Phases and costs change no output.
-fn first_difference(old: &Effects, new: &Effects) -> Option<&'static str> {
+pub(crate) fn first_difference(old: &Effects, new: &Effects) -> Option<&'static str> {
     let same_steps = |old: &[Step], new: &[Step]| old.iter().map(|it| &it.payload).eq(new.iter().map(|it| &it.payload));
     let checks = [
         ("results", old.results == new.results),

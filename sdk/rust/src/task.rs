@@ -129,6 +129,18 @@ impl<S: Serialize> Task<S> {
         Ok(())
     }
 
+    /// Lets `taskbag predict` run a few of this task's children, and hand the join copies of their results for the
+    /// rest. Without it, a join that spawns or fails on such copies has all the children run.
+    pub fn allow_stand_ins(&self) {
+        host::task::allow_stand_ins();
+    }
+
+    /// How many of `whole` like steps to take: all in a job, and `few` under `taskbag predict`. That then multiplies
+    /// the time of what this run spawns, joins or checkpoints, or if there is none, the run's own.
+    pub fn abridge(&self, whole: u64, few: u64) -> u64 {
+        host::task::abridge(whole, few)
+    }
+
     /// A new random generator. Its numbers depend on the job's `--seed` and the task, and not on the attempt.
     pub fn rng(&self) -> Rng {
         Rng::with_seed(host::random::get_random_u64())

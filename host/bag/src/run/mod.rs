@@ -4,6 +4,7 @@ mod effects;
 mod failure;
 mod files;
 mod journal;
+mod sample;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
@@ -13,6 +14,7 @@ pub use effects::{Effects, Step};
 pub use failure::Failure;
 pub use journal::Journal;
 pub(crate) use journal::{MOST_LINE_BYTES, shorten};
+pub use sample::Sample;
 
 use crate::id::hash;
 use crate::{Bag, Content, Limits, Origin, Results, Spec, Task, TaskId};
@@ -76,6 +78,7 @@ pub struct TaskRun {
     signals: Arc<Signals>,
     children_results: Option<Results>,
     written: u64,
+    sample: Option<Sample>,
     effects: Effects,
     journal: Journal,
 }
@@ -83,7 +86,7 @@ pub struct TaskRun {
 impl TaskRun {
     pub fn new(bag: Bag, spec: Arc<Spec>, task: Task) -> Self {
         let (signals, effects, journal) = Default::default();
-        Self { bag, spec, task, signals, children_results: None, written: 0, effects, journal }
+        Self { bag, spec, task, signals, children_results: None, written: 0, sample: None, effects, journal }
     }
 
     /// A first task on an in-memory store of its own, for trying out a plugin. `options` is a JSON object.
@@ -181,6 +184,9 @@ impl TaskRun {
 
     /// Gives nothing at the end, and in a task that is no join.
     pub async fn next_results(&mut self, most: u32) -> Result<Vec<Data>, Failure> {
+        if let Some(sample) = &mut self.sample {
+            return Ok(sample.next_results(most));
+        }
         let Some(awaited) = &self.task.awaited else { return Ok(Vec::new()) };
         let results = self.children_results.get_or_insert_with(|| self.bag.results_of(awaited));
         let (mut batch, mut bytes) = (Vec::new(), 0);

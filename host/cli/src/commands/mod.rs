@@ -5,6 +5,7 @@ mod bench;
 mod data;
 mod jobs;
 mod plugin;
+mod predict;
 mod rerun;
 mod run;
 mod worker;
@@ -18,10 +19,18 @@ use crate::context::Context;
 pub enum Command {
     /// Run a plugin as a job, and deliver its outputs
     Run(run::Run),
+    /// Say how long a job would take and what it would cost, from a sample of its tasks
+    Predict(predict::Predict),
     /// Take tasks from the store until stopped
     Worker(worker::Work),
     /// List the live workers
     Workers,
+    /// Print how many slots the running jobs could use
+    Demand {
+        /// Count the jobs of this group, and not those of none
+        #[arg(long, value_name = "G")]
+        group: Option<String>,
+    },
     /// Show how a job stands, or list all jobs
     Status { job: Option<String> },
     /// Wait for a job to end, and deliver its outputs
@@ -65,6 +74,7 @@ impl Command {
     pub fn lift_global_options(&mut self, context: &mut Context) -> Result<()> {
         match self {
             Self::Run(run) | Self::Bag(bag::BagCommand::Open(run)) => run.job.lift_global_options(context),
+            Self::Predict(predict) => predict.job.lift_global_options(context),
             _ => Ok(()),
         }
     }
@@ -72,6 +82,8 @@ impl Command {
     pub async fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Run(run) => run.run(context).await,
+            Self::Predict(predict) => predict.run(context).await,
+            Self::Demand { group } => predict::demand(context, group.as_deref()).await,
             Self::Worker(work) => work.run(context).await,
             Self::Workers => worker::list(context).await,
             Self::Status { job: Some(job) } => jobs::status(context, &job).await,

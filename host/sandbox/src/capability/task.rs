@@ -64,6 +64,14 @@ impl wit::Host for Guest {
     fn should_checkpoint(&mut self) -> Result<bool> {
         Ok(self.run()?.should_checkpoint())
     }
+
+    fn allow_stand_ins(&mut self) -> Result<()> {
+        self.run().map(|run| run.allow_stand_ins())
+    }
+
+    fn abridge(&mut self, whole: u64, few: u64) -> Result<u64> {
+        Ok(self.run()?.abridge(whole, few))
+    }
 }
 
 impl wit::HostTaskOptions for Guest {

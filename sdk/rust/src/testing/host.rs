@@ -177,6 +177,12 @@ pub mod task {
         state::with(|run| run.effects.checkpoint = Some(payload.clone()));
     }
 
+    pub fn allow_stand_ins() {}
+
+    pub fn abridge(whole: u64, _few: u64) -> u64 {
+        whole
+    }
+
     pub fn should_checkpoint() -> bool {
         state::with(|run| run.job.wants_checkpoints)
     }

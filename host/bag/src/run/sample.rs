@@ -1,0 +1,69 @@
+//! Runs that serve a prediction. They happen outside the protocol, and a join among them is handed its results.
+
+use std::collections::VecDeque;
+
+use super::{Data, RESULT_BATCH_BYTES, Step, TaskRun};
+use crate::{Content, Origin, Task};
+
+/// What a sampled run is given, and what it says about how to sample.
+#[derive(Debug, Default)]
+pub struct Sample {
+    /// For a join: those that it has not read.
+    pub results: VecDeque<Content>,
+    /// Whether the results of a few children may stand in for those of the rest.
+    pub allows_stand_ins: bool,
+    /// How many times more the task would have done in a real job.
+    pub abridged_by: Option<f64>,
+}
+
+impl Sample {
+    pub(super) fn next_results(&mut self, most: u32) -> Vec<Data> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while batch.len() < most.max(1) as usize && bytes < RESULT_BATCH_BYTES {
+            let Some(result) = self.results.pop_front() else { break };
+            bytes += result.weight() + size_of::<Data>();
+            batch.push(Data::from(&result));
+        }
+        batch
+    }
+}
+
+impl TaskRun {
+    pub fn into_sample(self, results: VecDeque<Content>) -> Self {
+        Self { sample: Some(Sample { results, ..Sample::default() }), ..self }
+    }
+
+    /// Empty for a run of a real job.
+    pub fn take_sample(&mut self) -> Sample {
+        self.sample.take().unwrap_or_default()
+    }
+
+    pub fn allow_stand_ins(&mut self) {
+        self.sample.iter_mut().for_each(|sample| sample.allows_stand_ins = true);
+    }
+
+    /// How many of `whole` like steps to take.
+    pub fn abridge(&mut self, whole: u64, few: u64) -> u64 {
+        let Some(sample) = self.sample.as_mut().filter(|_| (1..whole).contains(&few)) else { return whole };
+        sample.abridged_by = Some(whole as f64 / few as f64);
+        few
+    }
+}
+
+impl Task {
+    /// Where the sample of a job with this seed starts.
+    pub fn first_of_sample(seed: u64) -> Self {
+        Self::first(seed)
+    }
+
+    /// The children and the join that a job would make of these steps, except that the join awaits nothing.
+    pub fn sampled_offspring(&self, children: Vec<Step>, join: Option<Step>) -> (Vec<Self>, Option<Self>) {
+        let task = |id, step: Step, is_final| {
+            let (payload, phase, cost, depth) = (step.payload, step.phase, step.cost, self.depth + 1);
+            Self { id, origin: Origin::Step, payload, phase, cost, depth, is_final, ..self.clone() }
+        };
+        let are_final = self.is_final && join.is_none();
+        let children = children.into_iter().enumerate().map(|(at, step)| task(self.id.child(at), step, are_final));
+        (children.collect(), join.map(|step| task(self.id.join(), step, self.is_final)))
+    }
+}

@@ -1,0 +1,62 @@
+//! How many slots the running jobs could use, for whatever starts and stops workers.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+use taskbag_bag::{Job, PhaseTally, State, Tally};
+
+use crate::Client;
+
+/// A slot is worth starting for this much computing.
+const SECONDS_PER_SLOT: f64 = 30.0;
+/// Until a phase has been timed, each of its tasks is taken to need this long.
+const UNTIMED_TASK_SECONDS: f64 = 1.0;
+
+/// Fields are only ever added.
+#[derive(Debug, Default, Serialize)]
+pub struct Demand {
+    /// Slots. It is zero only if no job has a task left.
+    pub wanted: u64,
+    /// Those of the live workers of the group.
+    pub slots: usize,
+    /// Those that have tasks left.
+    pub jobs: usize,
+    pub tasks_left: u64,
+}
+
+impl Client {
+    /// Counts the jobs of `group`, or those of none.
+    pub async fn demand(&self, group: Option<&str>) -> Result<Demand> {
+        let (listings, workers) = futures::try_join!(self.pool.directory(), self.pool.workers())?;
+        let slots = workers.iter().filter(|worker| worker.group.as_deref() == group).map(|worker| worker.slots).sum();
+        let mut demand = Demand { slots, ..Demand::default() };
+        for listing in listings.iter().filter(|listing| listing.group() == group) {
+            let bag = self.pool.bag(listing.job);
+            let job = bag.find_job().await?.filter(|job| job.state == State::Running && !job.is_idle());
+            let Some(job) = job else { continue };
+            let (tasks, seconds) = work_left(&job, bag.tallies().await?.iter().map(|(_, tally)| tally));
+            demand.jobs += 1;
+            demand.tasks_left += tasks;
+            demand.wanted += ((seconds / SECONDS_PER_SLOT).ceil() as u64).min(tasks).max(1);
+        }
+        Ok(demand)
+    }
+}
+
+/// The tasks that are made and not done, and the seconds that they will compute for.
+fn work_left<'a>(job: &Job, tallies: impl Iterator<Item = &'a Tally>) -> (u64, f64) {
+    let added = PhaseTally { created: job.added, created_cost: job.added as f64, ..PhaseTally::default() };
+    let mut phases = BTreeMap::from([(job.first_phase(), added)]);
+    for (name, part) in tallies.flat_map(|tally| &tally.phases) {
+        *phases.entry(name).or_default() += *part;
+    }
+    phases.values().fold((0, 0.0), |(tasks, seconds), phase| {
+        let left = phase.created.saturating_sub(phase.done);
+        let needed = match phase.done_cost > 0.0 {
+            true => phase.busy.as_secs_f64() * (phase.created_cost / phase.done_cost - 1.0).max(0.0),
+            false => left as f64 * UNTIMED_TASK_SECONDS,
+        };
+        (tasks + left, seconds + needed)
+    })
+}

@@ -1,0 +1,147 @@
+//! From a job's outline to its time on a number of slots.
+
+use serde::Serialize;
+use taskbag_storage::{Prices, Usage};
+use taskbag_worker::Config;
+
+use super::outline::{Load, Outline};
+use super::speed::StoreSpeed;
+
+/// What the protocol asks of the store for one pack, from sending it to deleting it.
+const PACK_QUEUE_WRITES: f64 = 3.0;
+const PACK_TABLE_WRITES: f64 = 3.0;
+const PACK_TABLE_READS: f64 = 5.0;
+/// A stage is first cut into this many packs for each slot, and long packs are cut again.
+const PACKS_PER_SLOT: (f64, f64) = (4.0, 16.0);
+/// Even a task that was run takes another time in the job, by about this part.
+const NOISE: f64 = 0.05;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Prediction {
+    /// Slots.
+    pub workers: usize,
+    pub seconds: f64,
+    pub low_seconds: f64,
+    pub high_seconds: f64,
+    /// The time on one slot, over the time on these and their number.
+    pub efficiency: f64,
+    pub slot_seconds: f64,
+    pub storage_dollars: f64,
+    /// For slots and storage.
+    pub dollars: f64,
+}
+
+pub(super) struct Model {
+    pub outline: Outline,
+    pub store: StoreSpeed,
+    pub prices: Prices,
+    pub slot_dollars_per_hour: f64,
+    /// Over all the slots.
+    pub in_flight: Option<usize>,
+}
+
+impl Model {
+    pub fn predict(&self, workers: usize) -> Prediction {
+        let (mut seconds, mut variance, mut packs) = (0.0, 0.0, 0.0);
+        for load in self.outline.totals() {
+            let stage_seconds = self.stage_seconds(&load, workers);
+            seconds += stage_seconds;
+            variance += load.variance * (stage_seconds / load.seconds().max(stage_seconds)).powi(2);
+            packs += packs_of(&load, workers);
+        }
+        let (whole, spread) = (self.outline.total(), 1.0 + 2.0 * variance.sqrt().hypot(NOISE * seconds) / seconds);
+        let storage_dollars = self.prices.cost(&Usage {
+            queue_requests: (packs * PACK_QUEUE_WRITES) as u64,
+            table_requests: (packs * (PACK_TABLE_READS + PACK_TABLE_WRITES)) as u64,
+            blob_reads: whole.blob_reads as u64,
+            blob_writes: whole.blob_writes as u64,
+            bytes_read: whole.bytes_read as u64,
+            bytes_written: whole.bytes_written as u64,
+        });
+        let slot_seconds = seconds * workers as f64;
+        Prediction {
+            workers,
+            seconds,
+            low_seconds: seconds / spread,
+            high_seconds: seconds * spread,
+            efficiency: self.seconds(1) / slot_seconds,
+            slot_seconds,
+            storage_dollars,
+            dollars: storage_dollars + slot_seconds / 3600.0 * self.slot_dollars_per_hour,
+        }
+    }
+
+    pub fn seconds(&self, workers: usize) -> f64 {
+        self.outline.totals().map(|load| self.stage_seconds(&load, workers)).sum()
+    }
+
+    /// The tightest of four bounds: the slots, the tasks in flight, the longest task and the store's rate.
+    fn stage_seconds(&self, load: &Load, workers: usize) -> f64 {
+        let StoreSpeed { read_seconds, write_seconds, requests_per_second, bytes_per_second } = self.store;
+        let (slots, in_flight) = (workers as f64, self.in_flight.unwrap_or(Config::new(workers).in_flight) as f64);
+        let fetching = load.blob_reads * read_seconds
+            + load.blob_writes * write_seconds
+            + (load.bytes_read + load.bytes_written) / bytes_per_second;
+        let width = load.tasks / load.rounds;
+        let longest = load.longest + fetching / width;
+        // The last tasks do not end together, so the lanes stand idle for about half of one.
+        let spread_over = |seconds: f64, lanes: f64| match width > lanes {
+            true => seconds / lanes + (seconds / width).min(longest) * (1.0 - 1.0 / lanes) / 2.0,
+            false => seconds / lanes,
+        };
+        let requests = packs_of(load, workers) * (PACK_QUEUE_WRITES + PACK_TABLE_WRITES + PACK_TABLE_READS);
+        let bounds = [
+            spread_over(load.computing, slots),
+            // A worker lets twice as many tasks as it has slots compute or wait for blobs.
+            spread_over(load.computing + fetching, 2.0 * slots),
+            spread_over(load.seconds() + fetching, in_flight),
+            longest,
+            requests / requests_per_second,
+        ];
+        let pack_seconds = PACK_TABLE_READS * read_seconds + (PACK_QUEUE_WRITES + PACK_TABLE_WRITES) * write_seconds;
+        bounds.into_iter().fold(0.0, f64::max) + load.rounds * pack_seconds
+    }
+}
+
+fn packs_of(load: &Load, workers: usize) -> f64 {
+    let (slots, seconds_each_round) = (workers as f64, load.computing / load.rounds);
+    load.tasks.min(load.rounds * slots * (2.0 * seconds_each_round / slots).clamp(PACKS_PER_SLOT.0, PACKS_PER_SLOT.1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::outline::Stage;
+    use super::*;
+
+    const INSTANT: StoreSpeed =
+        StoreSpeed { read_seconds: 0.0, write_seconds: 0.0, requests_per_second: 1e12, bytes_per_second: 1e12 };
+
+    fn model(tasks: f64, computing: f64, waiting: f64) -> Model {
+        let longest = (computing + waiting) / tasks;
+        let load = Load { tasks, computing, waiting, longest, rounds: 1.0, ..Load::default() };
+        let outline = Outline(vec![Stage::from([("work".into(), load)])]);
+        Model { outline, store: INSTANT, prices: Prices::default(), slot_dollars_per_hour: 3600.0, in_flight: None }
+    }
+
+    #[test]
+    fn slots_divide_the_work_down_to_the_longest_task() {
+        let model = model(100.0, 100.0, 0.0);
+        assert_eq!([1, 2, 100, 400].map(|slots| model.seconds(slots)), [100.0, 50.25, 1.0, 1.0]);
+        let wasteful = model.predict(400);
+        assert_eq!((wasteful.efficiency, wasteful.dollars.round()), (0.25, 400.0));
+        assert!(wasteful.low_seconds < 1.0 && wasteful.high_seconds > 1.0);
+    }
+
+    #[test]
+    fn waiting_is_divided_by_the_tasks_in_flight_and_not_by_slots() {
+        let on = |slots, in_flight| Model { in_flight, ..model(6400.0, 0.0, 6400.0) }.seconds(slots).round();
+        assert_eq!([on(1, Some(1)), on(8, Some(1)), on(1, None)], [6400.0, 6400.0, 100.0]);
+    }
+
+    #[test]
+    fn a_slow_store_makes_more_slots_slower() {
+        let store = StoreSpeed { requests_per_second: 100.0, ..INSTANT };
+        let model = Model { store, ..model(1e6, 100.0, 0.0) };
+        assert!(model.seconds(8) < model.seconds(1) && model.seconds(8) < model.seconds(512));
+    }
+}

@@ -1,0 +1,246 @@
+//! Running a sample of a job's tasks, from the first one down.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use futures::FutureExt;
+use futures::future::{BoxFuture, try_join_all};
+use parking_lot::Mutex;
+use taskbag_bag::{Bag, Content, Effects, Failure, Origin, Sample, Task};
+use tokio::time::{Instant, timeout_at};
+
+use super::family::{Branch, Family};
+use super::outline::{Load, Outline, Stage};
+use crate::rerun::{Rerunner, timed};
+
+/// Deeper families are left out, since each level takes some of the stack.
+const MOST_NESTED: usize = 24;
+const MOST_RESULTS: usize = 2_000_000;
+const MOST_KEPT: usize = 32;
+
+pub(super) struct Signature {
+    rerunner: Rerunner,
+    /// In a scratch pool.
+    bag: Bag,
+    room: tokio::sync::Semaphore,
+    /// From now on a family gets one task run.
+    hurry: Instant,
+    deadline: Instant,
+    pub findings: Mutex<Findings>,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    pub notes: BTreeSet<String>,
+    /// Some tasks are missing from the outline.
+    pub has_gaps: bool,
+    /// The latest tasks run that need no results of others.
+    pub kept: VecDeque<Task>,
+}
+
+/// One run. A run that was cut short has no effects.
+struct Trial {
+    load: Load,
+    effects: Result<Effects, Failure>,
+    sample: Sample,
+}
+
+/// The children of a task, as far as they have been run.
+#[derive(Default)]
+struct Brood {
+    families: Vec<Family>,
+    allows_stand_ins: bool,
+}
+
+impl Brood {
+    fn results(&self) -> VecDeque<Content> {
+        let mut results = VecDeque::new();
+        self.families.iter().for_each(|family| family.add_results(&mut results, MOST_RESULTS));
+        results
+    }
+
+    fn is_inexact(&self) -> bool {
+        self.families.iter().any(Family::is_inexact)
+    }
+}
+
+impl Signature {
+    /// At most `in_flight` tasks are alive at once.
+    pub fn new(rerunner: Rerunner, bag: Bag, patience: Duration, in_flight: usize) -> Self {
+        let (now, room) = (Instant::now(), tokio::sync::Semaphore::new(in_flight));
+        Self { rerunner, bag, room, hurry: now + patience / 2, deadline: now + patience, findings: Mutex::default() }
+    }
+
+    pub async fn outline(&self, seed: u64) -> Result<Outline> {
+        Ok(self.follow(Task::first_of_sample(seed), 0, false).await?.outline)
+    }
+
+    /// Runs `task` and a sample of all that follows from it, or all of that if it `must_be_exact`.
+    fn follow(&self, mut task: Task, nesting: usize, must_be_exact: bool) -> BoxFuture<'_, Result<Branch>> {
+        async move {
+            let (mut branch, mut repeats) = (Branch::default(), 1.0);
+            self.keep(&task);
+            let mut trial = self.run(&task, VecDeque::new()).await;
+            loop {
+                let Trial { mut load, effects, sample } = trial;
+                branch.spent += load.computing;
+                let effects = effects.map_err(|why| anyhow!("a task of the phase {} failed: {why}", task.phase))?;
+                let is_last = effects.children.is_empty() && effects.join.is_none() && effects.checkpoint.is_none();
+                load.lengthen(sample.abridged_by.filter(|_| is_last).unwrap_or(1.0));
+                load.repeat(repeats);
+                repeats *= sample.abridged_by.unwrap_or(1.0);
+                branch.outline.0.push(Stage::from([(task.phase.clone(), load)]));
+                branch.results.extend(effects.results.into_iter().filter(|_| !task.is_final));
+                if let Some(state) = effects.checkpoint {
+                    task = Task { origin: Origin::Step, payload: state, ..task };
+                    trial = self.run(&task, sample.results).await;
+                    continue;
+                }
+                let (mut children, join) = task.sampled_offspring(effects.children, effects.join);
+                if let (None, [only]) = (&join, &children[..]) {
+                    task = only.clone();
+                    self.keep(&task);
+                    trial = self.run(&task, VecDeque::new()).await;
+                    continue;
+                }
+                if nesting >= MOST_NESTED && !std::mem::take(&mut children).is_empty() {
+                    self.note_gap(format!("tasks nested over {MOST_NESTED} deep are left out"));
+                }
+                let mut brood = Brood { families: families(children), allows_stand_ins: sample.allows_stand_ins };
+                self.sample(&mut brood, nesting, must_be_exact).await?;
+                let joined = match &join {
+                    Some(join) => Some(self.join(join, &mut brood, nesting).await?),
+                    None => None,
+                };
+                branch.add_children(&brood, repeats);
+                let Some((join, joined)) = join.zip(joined) else {
+                    branch.results.extend(if task.is_final { VecDeque::new() } else { brood.results() });
+                    return Ok(branch);
+                };
+                (task, trial) = (join, joined);
+                if branch.is_inexact && trial.effects.is_err() {
+                    self.note_gap(format!("a join of the phase {} could not run on a sample's results", task.phase));
+                    trial.effects = Ok(Effects::default());
+                }
+            }
+        }
+        .boxed()
+    }
+
+    async fn sample(&self, brood: &mut Brood, nesting: usize, must_be_exact: bool) -> Result<()> {
+        for family in &mut brood.families {
+            loop {
+                let is_hurried = Instant::now() >= self.hurry;
+                let needs_all = must_be_exact && !is_hurried;
+                if family.is_whole() || !needs_all && family.has_enough(is_hurried) {
+                    break;
+                }
+                let (count, at_once) = family.next_batch();
+                for batch in family.draw(count).chunks(if at_once { count } else { 1 }) {
+                    let follow = |index: &usize| self.follow(family.tasks[*index].clone(), nesting + 1, must_be_exact);
+                    let branches = try_join_all(batch.iter().map(follow).collect::<Vec<_>>()).await?;
+                    batch.iter().zip(branches).for_each(|(index, branch)| family.record(*index, branch));
+                    if Instant::now() >= self.hurry {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Stand-ins do for a join that only sums up. One that fails on them, or plans more work, gets the real results.
+    async fn join(&self, join: &Task, brood: &mut Brood, nesting: usize) -> Result<Trial> {
+        let trial = self.run(join, brood.results()).await;
+        let only_sums_up = trial.effects.as_ref().is_ok_and(|it| it.children.is_empty() && it.join.is_none());
+        if only_sums_up || brood.allows_stand_ins || !brood.is_inexact() {
+            return Ok(trial);
+        }
+        let rest: f64 = brood.families.iter().map(|it| it.estimate().total().computing - it.spent()).sum();
+        if rest < self.hurry.saturating_duration_since(Instant::now()).as_secs_f64() {
+            brood.families.iter_mut().for_each(Family::forget_inexact);
+            self.sample(brood, nesting, true).await?;
+        }
+        if brood.is_inexact() {
+            let phase = &join.phase;
+            self.note(format!(
+                "what follows the phase {phase} was planned from a sample's results: raise --sample-for"
+            ));
+        }
+        Ok(self.run(join, brood.results()).await)
+    }
+
+    async fn run(&self, task: &Task, results: VecDeque<Content>) -> Trial {
+        let _room = self.room.acquire().await;
+        let (pool, meter) = self.bag.pool().metered();
+        let run = self.rerunner.prepare(pool.bag(self.bag.id()), task).into_sample(results);
+        let (signals, started) = (run.signals(), Instant::now());
+        let running = timed(|| started.elapsed(), timeout_at(self.deadline, self.rerunner.finish(run)));
+        let (ended, computing) = running.await;
+        let (wall, usage) = (started.elapsed(), meter.usage());
+        let mut load = Load {
+            tasks: 1.0,
+            sampled: 1,
+            computing: computing.as_secs_f64(),
+            waiting: wall.saturating_sub(computing).as_secs_f64(),
+            longest: wall.as_secs_f64(),
+            rounds: 1.0,
+            blob_reads: usage.blob_reads as f64,
+            blob_writes: usage.blob_writes as f64,
+            bytes_read: usage.bytes_read as f64,
+            bytes_written: usage.bytes_written as f64,
+            variance: 0.0,
+        };
+        match ended {
+            Ok((mut run, outcome)) if started < self.deadline => {
+                let sample = run.take_sample();
+                Trial { load, effects: outcome.map(|()| run.into_parts().0), sample }
+            }
+            _ => {
+                let progress = f64::from(signals.progress());
+                load.lengthen(if progress > 0.0 { 1.0 / progress } else { 1.0 });
+                self.note_gap("the sample ran out of time before the job's end: raise --sample-for".into());
+                Trial { load, effects: Ok(Effects::default()), sample: Sample::default() }
+            }
+        }
+    }
+
+    fn keep(&self, task: &Task) {
+        let kept = &mut self.findings.lock().kept;
+        if kept.len() == MOST_KEPT {
+            kept.pop_front();
+        }
+        kept.push_back(task.clone());
+    }
+
+    fn note(&self, note: String) {
+        self.findings.lock().notes.insert(note);
+    }
+
+    fn note_gap(&self, note: String) {
+        self.note(note);
+        self.findings.lock().has_gaps = true;
+    }
+}
+
+impl Branch {
+    fn add_children(&mut self, brood: &Brood, repeats: f64) {
+        let mut children = Outline::default();
+        brood.families.iter().for_each(|family| children.add_beside(&family.estimate()));
+        children.loads_mut().for_each(|load| load.repeat(repeats));
+        self.outline.0.extend(children.0);
+        self.spent += brood.families.iter().map(Family::spent).sum::<f64>();
+        self.is_inexact |= brood.is_inexact();
+    }
+}
+
+/// Children that keep changing phase make one family, or else every one of them would be run.
+fn families(children: Vec<Task>) -> Vec<Family> {
+    const MOST_FAMILIES: usize = 16;
+    let same_phase = |one: &Task, other: &Task| one.phase == other.phase;
+    if children.chunk_by(same_phase).count() > MOST_FAMILIES {
+        return vec![Family::new(children)];
+    }
+    children.chunk_by(same_phase).map(|tasks| Family::new(tasks.to_vec())).collect()
+}

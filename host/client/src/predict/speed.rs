@@ -1,0 +1,55 @@
+//! How fast the store answers this machine.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use bytes::Bytes;
+use futures::future::try_join_all;
+use serde::Serialize;
+use taskbag_bag::{Bag, Pool};
+
+const TRIES: usize = 5;
+const BURST: usize = 32;
+const LARGE_BYTES: usize = 1 << 20;
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct StoreSpeed {
+    pub read_seconds: f64,
+    pub write_seconds: f64,
+    /// What a burst from this machine got through. The store may allow more.
+    pub requests_per_second: f64,
+    /// For one transfer.
+    pub bytes_per_second: f64,
+}
+
+impl StoreSpeed {
+    /// Writes a few blobs for a job that never comes to exist, and deletes them.
+    pub(super) async fn measure(pool: &Pool) -> Result<Self> {
+        let bag = pool.new_bag();
+        let measured = Self::probe(&bag).await;
+        bag.tidy_up().await?;
+        measured
+    }
+
+    async fn probe(bag: &Bag) -> Result<Self> {
+        let (mut reads, mut writes) = ([0.0; TRIES], [0.0; TRIES]);
+        for index in 0..TRIES {
+            reads[index] = seconds(bag.find_job()).await?;
+            writes[index] = seconds(bag.folder().put(Bytes::from(vec![index as u8]))).await?;
+        }
+        let [read_seconds, write_seconds] = [reads, writes].map(|mut times| {
+            times.sort_by(f64::total_cmp);
+            times[TRIES / 2]
+        });
+        let burst = seconds(try_join_all([bag; BURST].map(Bag::find_job))).await?;
+        let large = seconds(bag.folder().put(vec![0; LARGE_BYTES].into())).await?;
+        let bytes_per_second = LARGE_BYTES as f64 / (large - write_seconds).max(large / 4.0);
+        Ok(Self { read_seconds, write_seconds, requests_per_second: BURST as f64 / burst, bytes_per_second })
+    }
+}
+
+async fn seconds<T>(call: impl Future<Output = taskbag_bag::Result<T>>) -> Result<f64> {
+    let started = Instant::now();
+    call.await?;
+    Ok(started.elapsed().as_secs_f64().max(1e-9))
+}

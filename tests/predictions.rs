@@ -1,0 +1,73 @@
+//! `predict`, `demand` and `--with IMPORT=auto`.
+
+use crate::support::{Pool, assert_has, block_on, in_repository};
+
+#[test]
+fn a_sample_counts_every_task_and_leaves_nothing() {
+    let pool = Pool::local();
+    let forecast = pool.json("predict --workers 1,2 render --out a.png --width 1024 --height 512 --samples 1");
+    let trace = &forecast["phases"][1];
+    assert_eq!((&trace["name"], &trace["tasks"]), (&"trace".into(), &128.into()), "{forecast}");
+    assert!(trace["sampled"].as_u64() < Some(64), "{forecast}");
+    assert_eq!((&forecast["phases"][2]["name"], &forecast["is_complete"]), (&"stitch".into(), &true.into()));
+    let seconds = |index: usize, field: &str| forecast["predictions"][index][field].as_f64().unwrap();
+    assert!(seconds(0, "low_seconds") < seconds(0, "seconds") && seconds(0, "seconds") < seconds(0, "high_seconds"));
+    assert_eq!(forecast["predictions"][1]["workers"], 2);
+    assert!(!pool.path("a.png").exists() && pool.json_lines("status").is_empty());
+    assert!(block_on(pool.inside().store().blobs.list("jobs/")).unwrap().is_empty());
+}
+
+#[test]
+fn waiting_is_told_from_computing() {
+    let pool = Pool::local().with_misfit();
+    let forecast = pool.json("predict --in-flight 4 --deadline 1 misfit.wasm --do sleep --amount 200 --tasks 4000");
+    assert!(forecast["phases"][0]["waiting_seconds"].as_f64() > Some(700.0), "{forecast}");
+    assert!(forecast["predictions"][0]["seconds"].as_f64() >= Some(200.0), "{forecast}");
+    assert!(forecast["deadline_workers"].is_null());
+    assert_has(pool.ok("predict --deadline 1h misfit.wasm --do nothing"), "The deadline needs 1 worker.");
+}
+
+#[test]
+fn a_sample_that_fails_or_never_ends_says_so() {
+    let pool = Pool::local().with_misfit();
+    assert_has(pool.fails("predict misfit.wasm --do permanent --tasks 9").stderr, "this can never work");
+    assert_eq!(pool.fails("predict --workers 0 misfit.wasm --do nothing").code, 2);
+    let forecast = pool.json("predict --sample-for 0.5 misfit.wasm --do loop");
+    assert_eq!(forecast["is_complete"], false);
+    assert_has(&forecast["notes"], "--sample-for");
+}
+
+#[test]
+fn a_sample_makes_no_request_unless_asked_to() {
+    let (pool, listener) = (Pool::local().with_misfit(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = listener.local_addr().unwrap();
+    let refusal =
+        pool.fails(&format!("predict --allow-net {address} misfit.wasm --do fetch --target http://{address}"));
+    assert_has(refusal.stderr, "no network");
+    listener.set_nonblocking(true).unwrap();
+    assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+}
+
+#[test]
+fn demand_follows_the_jobs_of_a_group() {
+    let pool = Pool::local().with_misfit();
+    let job = pool.ok("run --detach --group big misfit.wasm --do nothing");
+    assert_eq!((pool.ok("demand").as_str(), pool.ok("demand --group big").as_str()), ("0", "1"));
+    pool.ok(&format!("cancel {job}"));
+    assert_eq!(pool.json("demand --group big")["wanted"], 0);
+}
+
+#[test]
+fn auto_races_the_clippers_and_runs_the_winner() {
+    let pool = Pool::local();
+    for (name, sample) in [("a.gml", "samples/districts.gml"), ("b.gml", "samples/lakes.gml")] {
+        pool.write(name, std::fs::read(in_repository(sample)).unwrap());
+    }
+    let mut run = pool.spawn("--json run --with clipper=auto overlay --base a.gml --overlay b.gml --out c.gml");
+    assert!(run.exit().success(), "{}", run.stderr());
+    let status: serde_json::Value = serde_json::from_str(&run.stdout()).unwrap();
+    let winner = status["code"][0]["with"]["clipper"].as_str().unwrap();
+    for part in ["clipper-exact@1  ", "clipper-geo@1  ", &format!("chose --with clipper={winner}")] {
+        assert_has(run.stderr(), part);
+    }
+}
