@@ -6,7 +6,7 @@ WASM := wasm32-wasip2
 # Plugins and the SDK are also built natively, for their tests. They share one folder, and so their dependencies.
 NATIVE := CARGO_TARGET_DIR=$(CURDIR)/target/native
 DEBUG_BINARY := $(CURDIR)/target/debug/taskbag
-WORKSPACES := . plugins sdk/rust sdk/clipper tests/guests plugins/gis-formats/fuzz
+WORKSPACES := . plugins sdk/rust sdk/clipper tests/guests plugins/gis-formats/.fuzz
 ARCHIVE = taskbag-$(lastword $(shell target/release/taskbag --version))-$(shell rustc --print host-tuple)
 
 .PHONY: run build test test-guests test-host test-shared lint soak bench dist wasm-target

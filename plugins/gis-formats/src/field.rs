@@ -15,6 +15,7 @@ pub struct Field {
 
 /// The type of a field. Values are always carried as text: the type says only how to declare them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum FieldKind {
     /// `true` or `false`, or `1` or `0` where a schema says so.
     Boolean,

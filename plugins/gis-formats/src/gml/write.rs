@@ -126,9 +126,9 @@ impl GmlWriter {
     #[inline]
     fn position(&self, out: &mut Vec<u8>, [x, y]: Point) {
         let (first, second) = if self.order == AxisOrder::EastNorth { (x, y) } else { (y, x) };
-        number::write(out, first);
+        write_coordinate(out, first);
         out.push(b' ');
-        number::write(out, second);
+        write_coordinate(out, second);
     }
 
     pub fn tail(&self, out: &mut Vec<u8>) {
@@ -154,6 +154,18 @@ impl GmlWriter {
             geometry = GEOMETRY,
             fields = self.fields.iter().map(declare).collect::<String>(),
         )
+    }
+}
+
+/// GDAL reads plain decimals by a shortcut that is exact only to 15 digits, and can so make a valid sliver invalid. An
+/// exponent sends it to its exact parser.
+#[inline]
+fn write_coordinate(out: &mut Vec<u8>, coordinate: f64) {
+    const EXACT_LENGTH: usize = 15 + ".".len();
+    let digits_start = out.len() + usize::from(coordinate.is_sign_negative());
+    number::write(out, coordinate);
+    if out.len() - digits_start > EXACT_LENGTH && !out[digits_start..].contains(&b'e') {
+        put(out, ["e0"]);
     }
 }
 

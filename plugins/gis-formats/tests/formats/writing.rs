@@ -51,6 +51,14 @@ fn gml_follows_the_axis_order_of_its_urn() {
 }
 
 #[test]
+fn gml_gives_long_coordinates_an_exponent() {
+    let shape = Shape::from_ring([[-1.234_567_890_123_45, 0.1 + 0.2], [9.0, 0.0], [9.0, 1.234_567_890_123_456_7e30]]);
+    let file = String::from_utf8(write(&writer("out.gml", &[], None), 1, &shape, &[])).unwrap();
+    assert!(file.contains(">-1.23456789012345 0.30000000000000004e0 9 0 9 "), "{file}");
+    assert_eq!(read(file).rows[0].shape, shape);
+}
+
+#[test]
 fn gml_renames_the_fields_that_xml_forbids() {
     let writer = writer("out.gml", &[("a b", Text), ("A_b", Text), ("1990", Text), ("boundedBy", Text)], None);
     let table = read_back(&writer, write(&writer, 1, &rectangle(), &["w", "x", "y", "z"]));
