@@ -66,8 +66,7 @@ impl Bag {
     pub(crate) async fn update_job(&self, mut change: impl FnMut(&mut Job) -> Result<bool>) -> Result<Job> {
         let changed = |job: Option<&Job>| {
             let mut job = job.filter(|job| job.state != State::Removed).ok_or_else(|| self.unknown())?.clone();
-            job.revision += 1;
-            Ok(change(&mut job)?.then_some(job))
+            Ok(change(&mut job)?.then(|| Job { revision: job.revision + 1, ..job }))
         };
         let job = self.job_rows().update(&self.id.to_string(), changed).await?.ok_or_else(|| self.unknown())?;
         self.pool.store().bell.ring();

@@ -39,7 +39,7 @@ impl Bag {
     pub async fn cancel(&self) -> Result<Job> {
         let job = self.job().await?;
         if job.state != State::Done {
-            self.list(&job, job.generation + 1).await?;
+            self.announce_end(&job).await;
         }
         let now = self.pool().env().now();
         let cancel = |job: &mut Job| match job.state {
@@ -70,10 +70,18 @@ impl Bag {
 
     /// Deletes the job and all its data, even while workers and clients use it.
     pub async fn remove(&self) -> Result<()> {
-        let job = self.find_job().await?.ok_or_else(|| self.unknown())?;
-        self.list(&job, job.generation + 1).await?;
+        if self.remove_if(|_| true).await? { Ok(()) } else { Err(self.unknown()) }
+    }
+
+    /// Says whether there was a job that met `condition`.
+    pub(crate) async fn remove_if(&self, condition: impl Fn(&Job) -> bool) -> Result<bool> {
+        let Some(job) = self.find_job().await?.filter(&condition) else { return Ok(false) };
+        self.announce_end(&job).await;
         let now = self.pool().env().now();
         let bury = |job: &mut Job| {
+            if !condition(job) {
+                return Ok(false);
+            }
             job.end(State::Removed, now);
             job.generation += 1;
             // The tombstone has to fit its row, since the job's blobs go before it does.
@@ -82,21 +90,30 @@ impl Bag {
             Ok(true)
         };
         match self.update_job(bury).await {
-            Ok(_) | Err(Error::Unknown(_)) => self.tidy_up_and_unlist().await,
+            Ok(job) if job.state != State::Removed => Ok(false),
+            Ok(_) | Err(Error::Unknown(_)) => self.tidy_up_and_unlist().await.map(|()| true),
             Err(error) => Err(error),
         }
     }
 
+    /// Lets workers sweep if this process dies first. A full disk refuses the write, and then a collection does that.
+    async fn announce_end(&self, job: &Job) {
+        self.list(job, job.generation + 1).await.ok();
+    }
+
     pub(crate) async fn complete_batch(&self, batch: PackId) -> Result<()> {
+        // Even a failed job takes note, since nothing would tell it again after a retry.
+        let awaits =
+            |job: &Job| matches!(job.state, State::Running | State::Failed) && job.outstanding.contains(&batch);
         let job = self.job().await?;
-        if job.state != State::Running || !job.outstanding.contains(&batch) {
+        if !awaits(&job) {
             return Ok(());
         }
         let result = if job.spec.is_open_bag { None } else { self.last_result(batch).await? };
         let outputs = if job.spec.is_open_bag { Vec::new() } else { self.gather_outputs().await? };
         let now = self.pool().env().now();
         let complete = |job: &mut Job| {
-            let was_outstanding = job.state == State::Running && job.outstanding.contains(&batch);
+            let was_outstanding = awaits(job);
             job.outstanding.retain(|other| *other != batch);
             if job.closed && job.is_idle() {
                 job.finish(result.clone(), outputs.clone(), now);
@@ -120,7 +137,7 @@ impl Job {
             self.error = Some(format!("two tasks set {target}: the plugin must leave each output to one task"));
             return self.end(State::Failed, now);
         }
-        (self.result, self.outputs) = (result, outputs);
+        (self.result, self.outputs, self.error) = (result, outputs, None);
         self.end(State::Done, now);
     }
 

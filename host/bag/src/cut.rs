@@ -43,7 +43,7 @@ impl Portion {
         let mut packs: Vec<Vec<Task>> = Vec::new();
         let (mut cost, mut bytes) = (0.0, 0);
         for task in tasks {
-            let (task_cost, task_bytes) = (f64::from(task.cost), task.payload.weight());
+            let (task_cost, task_bytes) = (weight_of(&task), task.payload.weight());
             (cost, bytes) = (cost + task_cost, bytes + task_bytes);
             match packs.last_mut() {
                 Some(pack) if cost <= self.cost && bytes <= MOST_PACK_BYTES && pack.len() < MOST_PACK_TASKS => {
@@ -60,7 +60,12 @@ impl Portion {
 }
 
 pub(crate) fn cost_of(tasks: &[Task]) -> f64 {
-    tasks.iter().map(|task| f64::from(task.cost)).sum()
+    tasks.iter().map(weight_of).sum()
+}
+
+/// Never zero, so that any two tasks can be parted: a pack has to split to find the task that kills workers.
+pub(crate) fn weight_of(task: &Task) -> f64 {
+    f64::from(task.cost.max(f32::MIN_POSITIVE))
 }
 
 #[cfg(test)]
@@ -84,7 +89,8 @@ mod tests {
     }
 
     #[test]
-    fn tasks_of_no_cost_still_fill_bounded_packs() {
-        assert_eq!(sizes(vec![0.0; MOST_PACK_TASKS + 1], 1), [MOST_PACK_TASKS, 1]);
+    fn tasks_of_no_cost_still_spread_out_and_fill_bounded_packs() {
+        assert_eq!(sizes([0.0; 8], 1), [2; 4]);
+        assert_eq!(sizes([1.0].into_iter().chain([0.0; MOST_PACK_TASKS + 1]), 1), [1, MOST_PACK_TASKS, 1]);
     }
 }

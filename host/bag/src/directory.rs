@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use taskbag_storage::ETag;
 
 use crate::bag::{JOB_FOLDERS, key};
-use crate::{Bag, Job, JobId, Pool, Result, State, Timestamp};
+use crate::{Bag, Content, Job, JobId, Pool, Result, State, Timestamp};
 
 const DIRECTORY: &str = "directory";
-/// How long the change that a listing announces may take to come.
-const MOST_ANNOUNCEMENT_AGE: Duration = Duration::from_secs(3600);
+/// How long a record may take to follow the listing or the blob that was written for it.
+pub(crate) const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Announcement {
@@ -32,6 +32,16 @@ pub struct Listing {
 impl Listing {
     pub fn group(&self) -> Option<&str> {
         self.announced.group.as_deref()
+    }
+
+    /// Whether nobody has written the listing between the two readings.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.etag == other.etag
+    }
+
+    /// It rests on the writer's clock.
+    pub(crate) fn age(&self, now: Timestamp) -> Duration {
+        now.since(self.announced.at)
     }
 }
 
@@ -53,13 +63,15 @@ impl Bag {
     }
 
     /// Gives the job if it is running. If it has ended, sweeps up after it and takes it out of the directory.
-    pub async fn follow_up(&self, listing: &Listing) -> Result<Option<Job>> {
+    ///
+    /// `age` is how long the listing is known to have stood unchanged.
+    pub async fn follow_up(&self, listing: &Listing, age: Duration) -> Result<Option<Job>> {
         let job = self.find_job().await?;
         if job.as_ref().is_some_and(|job| job.state == State::Running) {
             return Ok(job);
         }
         let is_to_come = job.as_ref().is_none_or(|job| job.generation < listing.announced.generation);
-        if is_to_come && self.pool().env().now().since(listing.announced.at) < MOST_ANNOUNCEMENT_AGE {
+        if is_to_come && age < ABANDONED_AFTER {
             return Ok(None);
         }
         self.sweep(job.as_ref()).await?;
@@ -89,6 +101,21 @@ impl Bag {
         }
     }
 
+    /// Says no if the job turns out to be running, or about to be submitted.
+    pub(crate) async fn sweep_leftovers(&self) -> Result<bool> {
+        let listing = self.pool().directory().await?.into_iter().find(|listing| listing.job == self.id());
+        let age = listing.as_ref().map_or(Duration::MAX, |listing| listing.age(self.pool().env().now()));
+        let job = self.find_job().await?;
+        if job.as_ref().map_or(age < ABANDONED_AFTER, |job| job.state == State::Running) {
+            return Ok(false);
+        }
+        self.sweep(job.as_ref()).await?;
+        if let Some(listing) = listing.filter(|_| age >= ABANDONED_AFTER) {
+            self.pool().rows(DIRECTORY).delete(&self.id().to_string(), Some(&listing.etag)).await?;
+        }
+        Ok(true)
+    }
+
     /// For whoever has written to a job that may have been removed meanwhile.
     pub(crate) async fn sweep_if_removed(&self) -> Result<()> {
         match self.find_job().await? {
@@ -106,15 +133,29 @@ impl Bag {
             self.pool().folder(&format!("{JOB_FOLDERS}{}", self.id())).clear_except(&[]).await?;
             return self.job_rows().delete(&self.id().to_string(), None).await;
         };
-        // A finished bag keeps its queue for `retry`, and its commits because they are its results.
-        if job.state == State::Cancelled || job.state == State::Done && !job.spec.is_open_bag {
+        if job.is_final() {
             queues.destroy(&self.queue()).await?;
-            if !job.spec.keep && !job.spec.is_open_bag {
-                self.work_rows().delete_prefix(key::WORK).await?;
-                let kept: Vec<_> = job.outputs.iter().map(|output| &output.content).chain(&job.result).collect();
-                self.folder().clear_except(&kept).await?;
-            }
+        }
+        if job.sheds_work() {
+            self.work_rows().delete_prefix(key::WORK).await?;
+            self.folder().clear_except(&job.deliverables()).await?;
         }
         Ok(())
+    }
+}
+
+impl Job {
+    /// Whether no task of it can run again. Those of a finished bag can, by `retry`.
+    pub(crate) fn is_final(&self) -> bool {
+        self.state == State::Cancelled || self.state == State::Done && !self.spec.is_open_bag
+    }
+
+    /// Whether its intermediate data is to go. A bag's commits stay, because they are its results.
+    pub(crate) fn sheds_work(&self) -> bool {
+        self.is_final() && !self.spec.keep && !self.spec.is_open_bag
+    }
+
+    pub(crate) fn deliverables(&self) -> Vec<&Content> {
+        self.outputs.iter().map(|output| &output.content).chain(&self.result).collect()
     }
 }

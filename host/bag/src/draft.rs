@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::commit::Entry;
 use crate::commit::Release;
-use crate::cut::{Portion, cost_of};
+use crate::cut::{Portion, cost_of, weight_of};
 use crate::offspring::Offspring;
 use crate::pack::Awaited;
 use crate::run::{MOST_LINE_BYTES, shorten};
@@ -75,7 +75,7 @@ impl Bag {
     pub fn draft(&self, job: &Job, pack: &Pack, shift: &Shift, outcomes: Vec<(Task, Outcome)>) -> Drafted {
         let now = self.pool().env().now();
         let ended = outcomes.iter().filter(|(_, outcome)| matches!(outcome, Outcome::Ended(_)));
-        let ended_cost: f64 = ended.map(|(task, _)| f64::from(task.cost)).sum();
+        let ended_cost: f64 = ended.map(|(task, _)| weight_of(task)).sum();
         let mut draft = Draft {
             job,
             pack,

@@ -106,11 +106,11 @@ impl TaskId {
         Self(hash(&[b"item", &seed.to_le_bytes(), label.as_bytes()]))
     }
 
-    pub(crate) fn child(self, index: usize) -> Self {
+    pub fn child(self, index: usize) -> Self {
         Self(hash(&[b"child", &self.0, &(index as u64).to_le_bytes()]))
     }
 
-    pub(crate) fn join(self) -> Self {
+    pub fn join(self) -> Self {
         Self(hash(&[b"join", &self.0]))
     }
 }

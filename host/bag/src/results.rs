@@ -10,6 +10,10 @@ use crate::{Bag, Content, Error, PackId, Result};
 
 /// How many commits are fetched together.
 pub(crate) const READ_AHEAD: usize = 8;
+/// The same, while commits turn out to be small.
+const FAR_READ_AHEAD: usize = 64;
+/// Reading ahead stops at this many bytes of results that are fetched and not yet given.
+const BYTES_AHEAD: usize = 1 << 20;
 
 /// The results of a join's children.
 pub struct Results {
@@ -17,12 +21,19 @@ pub struct Results {
     /// What comes next is last.
     ahead: Vec<Piece>,
     skip: u64,
+    read_ahead: usize,
 }
 
 enum Piece {
     Pack(PackId),
     Result(Content),
     Failure(String),
+}
+
+impl Piece {
+    fn weight(&self) -> usize {
+        size_of::<Self>() + if let Self::Result(content) = self { content.weight() } else { 0 }
+    }
 }
 
 fn packs(owner: PackId, indices: Range<u32>) -> impl DoubleEndedIterator<Item = Piece> {
@@ -32,7 +43,7 @@ fn packs(owner: PackId, indices: Range<u32>) -> impl DoubleEndedIterator<Item = 
 impl Bag {
     pub(crate) fn results_of(&self, awaited: &Awaited) -> Results {
         let ahead = packs(awaited.owner, awaited.packs.clone()).rev().collect();
-        Results { bag: self.clone(), ahead, skip: awaited.skip }
+        Results { bag: self.clone(), ahead, skip: awaited.skip, read_ahead: READ_AHEAD }
     }
 
     pub(crate) async fn last_result(&self, pack: PackId) -> Result<Option<Content>> {
@@ -79,13 +90,27 @@ impl Results {
         }
     }
 
+    /// Looks past results for further packs, since a pack that split has both.
     async fn open_next_packs(&mut self) -> Result<()> {
-        let next = self.ahead.iter().rev().take(READ_AHEAD);
-        let next =
-            next.map_while(|piece| if let Piece::Pack(pack) = piece { Some(self.bag.pieces(*pack)) } else { None });
-        let opened = try_join_all(next.collect::<Vec<_>>()).await?;
-        self.ahead.truncate(self.ahead.len() - opened.len());
-        self.ahead.extend(opened.into_iter().flatten().rev());
+        let (mut near, mut bytes, mut fetches) = (0, 0, Vec::new());
+        for piece in self.ahead.iter().rev() {
+            (near, bytes) = (near + 1, bytes + piece.weight());
+            if let Piece::Pack(pack) = piece {
+                fetches.push(self.bag.pieces(*pack));
+            }
+            if fetches.len() == self.read_ahead || bytes > BYTES_AHEAD {
+                break;
+            }
+        }
+        let mut opened = try_join_all(fetches).await?;
+        let is_light = opened.iter().flatten().map(Piece::weight).sum::<usize>() <= BYTES_AHEAD;
+        self.read_ahead = if is_light { (2 * self.read_ahead).min(FAR_READ_AHEAD) } else { READ_AHEAD };
+        for piece in self.ahead.split_off(self.ahead.len() - near) {
+            match piece {
+                Piece::Pack(_) => self.ahead.extend(opened.pop().into_iter().flatten().rev()),
+                other => self.ahead.push(other),
+            }
+        }
         Ok(())
     }
 }

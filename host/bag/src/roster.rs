@@ -9,6 +9,10 @@ use crate::{JobId, Pool, Result, TaskId, Timestamp, WorkerId};
 const ROSTER: &str = "workers";
 /// A worker that misses this many reports is taken for dead.
 const MISSED_REPORTS: u32 = 3;
+/// The ids of one worker in `SAMPLE_SHARE` start so.
+const SAMPLE_PREFIX: &str = "0";
+const SAMPLE_SHARE: usize = 16;
+const SMALLEST_SAMPLE: usize = 16;
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(3600);
 
 /// What a worker says of itself.
@@ -42,6 +46,10 @@ pub struct RunningTask {
 }
 
 impl WorkerReport {
+    fn is_live(&self, now: Timestamp) -> bool {
+        now.since(self.at) <= self.interval * MISSED_REPORTS
+    }
+
     /// Whether this worker would take the tasks of a job.
     pub fn serves(&self, job: &crate::Job) -> bool {
         self.only_job.is_none_or(|only| only == job.id)
@@ -63,7 +71,7 @@ impl Pool {
     pub async fn workers(&self) -> Result<Vec<WorkerReport>> {
         let (now, mut live) = (self.env().now(), Vec::new());
         for (_, report) in self.rows(ROSTER).scan::<WorkerReport>("").await? {
-            if now.since(report.at) <= report.interval * MISSED_REPORTS {
+            if report.is_live(now) {
                 live.push(report);
             } else if now.since(report.at) > FORGOTTEN_AFTER {
                 self.leave(report.id).await?;
@@ -73,7 +81,13 @@ impl Pool {
         Ok(live)
     }
 
+    /// In a large pool it is estimated from a sample, or every worker would read every other's report.
     pub async fn live_slots(&self) -> Result<usize> {
+        let mut sample = self.rows(ROSTER).scan::<WorkerReport>(SAMPLE_PREFIX).await?;
+        sample.retain(|(_, report)| report.is_live(self.env().now()));
+        if sample.len() >= SMALLEST_SAMPLE {
+            return Ok(SAMPLE_SHARE * sample.iter().map(|(_, report)| report.slots).sum::<usize>());
+        }
         Ok(self.workers().await?.iter().map(|report| report.slots).sum())
     }
 }

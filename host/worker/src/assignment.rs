@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use taskbag_bag::{Bag, Error, Job, State, WorkerId};
-use taskbag_storage::{Message, Meter, Usage};
-use tokio::sync::{oneshot, watch};
+use taskbag_storage::{Bell, Message, Meter, Usage};
+use tokio::sync::oneshot;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::admission::{Company, Seat};
@@ -18,6 +19,11 @@ use crate::{LoadError, Program, delivery};
 /// No bell rings when a back-off or a lease runs out, so an empty queue is still polled.
 const LONGEST_FREE_POLL: Duration = Duration::from_millis(250);
 const LONGEST_BILLED_POLL: Duration = Duration::from_secs(4);
+/// The pause between polls is this share of the time spent idle, so a gap between phases is drawn out by no more.
+const IDLE_TIME_PER_POLL: u32 = 10;
+/// The shortest pause, for each slot in the pool, which keeps all of them under a queue's 2,000 requests a second.
+const POLL_PER_SLOT: Duration = Duration::from_millis(1);
+const SHORTEST_POLL: Duration = Duration::from_millis(50);
 const USAGE_INTERVAL: Duration = Duration::from_secs(30);
 
 pub(crate) struct Assignment {
@@ -25,7 +31,8 @@ pub(crate) struct Assignment {
     pub bag: Bag,
     pub bag_for_tasks: Bag,
     /// The latest copy seen.
-    pub job: watch::Sender<Arc<Job>>,
+    job: Mutex<Arc<Job>>,
+    changed: Bell,
     /// The job is no longer running. If it is retried, a new assignment serves it.
     pub over: CancellationToken,
     meter: Meter,
@@ -40,7 +47,8 @@ impl Assignment {
             shared,
             bag,
             bag_for_tasks,
-            job: watch::Sender::new(Arc::new(job)),
+            job: Mutex::new(Arc::new(job)),
+            changed: Bell::default(),
             over: CancellationToken::new(),
             meter,
         }
@@ -52,14 +60,23 @@ impl Assignment {
             self.over.cancel();
             return None;
         };
-        self.job.send_if_modified(|known| {
-            let is_newer = job.revision > known.revision;
-            if is_newer {
-                *known = job.clone();
-            }
-            is_newer
-        });
+        let mut known = self.job.lock();
+        if job.revision > known.revision {
+            *known = job.clone();
+            self.changed.ring();
+        }
         Some(job)
+    }
+
+    pub fn job(&self) -> Arc<Job> {
+        self.job.lock().clone()
+    }
+
+    /// Waits until this worker has seen the job with other code than it has in `job`.
+    pub async fn swapped(&self, job: &Job) {
+        let mut changes = self.changed.listen();
+        let is_swapped = |latest: Arc<Job>| latest.revision > job.revision && latest.code != job.code;
+        while !is_swapped(self.job()) && changes.changed().await.is_ok() {}
     }
 
     /// Gives nothing if the job ends or the worker starts to leave first.
@@ -102,11 +119,11 @@ impl Assignment {
     async fn next_message(&self) -> Option<(Message, Seat)> {
         let (store, config) = (self.bag.pool().store(), &self.shared.config);
         let longest = if store.traits.billed { LONGEST_BILLED_POLL } else { LONGEST_FREE_POLL }.min(config.heartbeat());
-        let mut back_off = BackOff::new();
+        let mut idle_since = None;
         loop {
             // Loading first means that a worker which cannot run the code never touches the job's messages.
-            let mut changes = self.job.subscribe();
-            let job = changes.borrow_and_update().clone();
+            let mut changes = self.changed.listen();
+            let job = self.job();
             if self.while_open(self.load(&job)).await?.is_none() {
                 self.while_open(changes.changed()).await?.ok()?;
                 continue;
@@ -119,7 +136,9 @@ impl Assignment {
                 Err(error) => tracing::debug!(job = %job.id, "could not receive: {error}"),
             }
             drop(seat);
-            self.while_open(news(&mut bell, back_off.next(self.bag.pool().env(), longest))).await?;
+            let shortest = SHORTEST_POLL.max(POLL_PER_SLOT * self.shared.pool_slots() as u32);
+            let pause = (idle_since.get_or_insert_with(Instant::now).elapsed() / IDLE_TIME_PER_POLL).max(shortest);
+            self.while_open(news(&mut bell, self.bag.pool().env().jitter(pause.min(longest)))).await?;
         }
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use taskbag_bag::{Code, Ended, Failure, Job, Journal, Outcome, RunningTask, Signals, Task, TaskRun};
+use taskbag_bag::{Ended, Failure, Job, Journal, Outcome, RunningTask, Signals, Task, TaskRun};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 use tokio_util::sync::CancellationToken;
@@ -93,10 +93,10 @@ impl Slice {
     }
 
     async fn work_until_due(&mut self, length: Duration, overtaken: &CancellationToken) -> End {
-        let assignment = self.assignment.clone();
-        let (shared, priority) = (&assignment.shared, self.job.spec.priority);
+        let (assignment, job) = (self.assignment.clone(), self.job.clone());
+        let (shared, priority) = (&assignment.shared, job.spec.priority);
         let mut interruption = std::pin::pin!(interruption(assignment.clone(), overtaken.clone()));
-        let mut swap = std::pin::pin!(swapped(assignment.clone(), self.job.revision, self.job.code.clone()));
+        let mut swap = std::pin::pin!(assignment.swapped(&job));
         let mut ticks = interval_at(Instant::now() + length, length);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut seat, mut is_overdue) = (None, false);
@@ -219,10 +219,6 @@ async fn interruption(assignment: Arc<Assignment>, overtaken: CancellationToken)
         () = overtaken.cancelled() => End::Overtaken,
         () = assignment.shared.leaving.cancelled() => End::Due,
     }
-}
-
-async fn swapped(assignment: Arc<Assignment>, revision: u64, code: Code) {
-    assignment.job.subscribe().wait_for(|job| job.revision > revision && job.code != code).await.ok();
 }
 
 impl Future for Run {

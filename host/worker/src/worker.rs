@@ -51,6 +51,8 @@ pub struct Worker {
     report: WorkerReport,
     served: BTreeMap<JobId, Arc<Assignment>>,
     assignments: JoinSet<()>,
+    /// When this worker first saw each listing as it now is. The time in a listing is by another's clock.
+    listed_since: BTreeMap<JobId, (Listing, Instant)>,
     /// When this worker first saw each thing that a job's record lists as unsent.
     unsent_since: BTreeMap<(JobId, Unsent), Instant>,
     slots_counted: Option<Instant>,
@@ -94,8 +96,18 @@ impl Worker {
             leaving: leaving.child_token(),
             pool_slots: AtomicUsize::new(0),
         });
-        let (served, assignments, unsent_since, slots_counted, last_complaint) = Default::default();
-        Self { shared, report, served, assignments, unsent_since, slots_counted, last_complaint, _compute: compute }
+        let (served, assignments, listed_since, unsent_since, slots_counted, last_complaint) = Default::default();
+        Self {
+            shared,
+            report,
+            served,
+            assignments,
+            listed_since,
+            unsent_since,
+            slots_counted,
+            last_complaint,
+            _compute: compute,
+        }
     }
 
     pub fn id(&self) -> WorkerId {
@@ -134,7 +146,7 @@ impl Worker {
             if !self.served.is_empty() {
                 longest = longest.min(config.heartbeat());
             }
-            if self.served.values().any(|assignment| !assignment.job.borrow().is_idle()) {
+            if self.served.values().any(|assignment| !assignment.job().is_idle()) {
                 last_busy = Instant::now();
             } else if config.exit_when_idle.is_some_and(|patience| last_busy.elapsed() >= patience) {
                 return;
@@ -148,6 +160,7 @@ impl Worker {
     async fn look(&mut self) -> Result<()> {
         let mut listings = self.shared.pool.directory().await?;
         listings.retain(|listing| self.may_concern_us(listing));
+        self.listed_since.retain(|job, (known, _)| listings.iter().any(|now| now.job == *job && now.is_same(known)));
         let (mut outcome, mut running) = (Ok(()), BTreeSet::new());
         for listing in listings {
             let followed = self.follow_up(&listing).await;
@@ -172,7 +185,8 @@ impl Worker {
 
     /// Says whether the job is running.
     async fn follow_up(&mut self, listing: &Listing) -> Result<bool> {
-        let Some(job) = self.shared.pool.bag(listing.job).follow_up(listing).await? else { return Ok(false) };
+        let age = self.listed_since.entry(listing.job).or_insert_with(|| (listing.clone(), Instant::now())).1.elapsed();
+        let Some(job) = self.shared.pool.bag(listing.job).follow_up(listing, age).await? else { return Ok(false) };
         if self.report.serves(&job) {
             self.count_slots().await?;
             self.serve(job.clone());

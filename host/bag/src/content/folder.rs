@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
-use taskbag_storage::{Blobs, Error as StoreError, Store};
+use taskbag_storage::{BlobInfo, Blobs, Error as StoreError, Store};
 
 use super::{Content, PART_BYTES, Part, Writer, checksum};
 use crate::id::{PartId, hash};
@@ -81,12 +81,18 @@ impl Folder {
 
     /// Deletes every blob that is no part of `kept`, those of inner folders too.
     pub(crate) async fn clear_except(&self, kept: &[&Content]) -> Result<()> {
-        let kept: BTreeSet<_> =
-            kept.iter().flat_map(|content| content.stored_parts()).map(|id| self.name(id)).collect();
         let mut doomed = self.blobs.list(&format!("{}/", self.path)).await?;
-        doomed.retain(|blob| !kept.contains(&blob.name));
+        self.retain_unneeded(&mut doomed, kept);
         let deletions = stream::iter(doomed).map(|blob| async move { self.blobs.delete(&blob.name).await });
         Ok(deletions.buffer_unordered(PARALLEL_DELETIONS).try_collect().await?)
+    }
+
+    /// Narrows `blobs` to those of this folder that are no part of `kept`.
+    pub(crate) fn retain_unneeded(&self, blobs: &mut Vec<BlobInfo>, kept: &[&Content]) {
+        let kept: BTreeSet<_> =
+            kept.iter().flat_map(|content| content.stored_parts()).map(|id| self.name(id)).collect();
+        let inside = format!("{}/", self.path);
+        blobs.retain(|blob| blob.name.starts_with(&inside) && !kept.contains(&blob.name));
     }
 
     fn name(&self, id: PartId) -> String {

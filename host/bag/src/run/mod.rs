@@ -101,6 +101,11 @@ impl TaskRun {
         (self.effects, self.journal)
     }
 
+    /// What the run has done so far.
+    pub fn effects(&self) -> &Effects {
+        &self.effects
+    }
+
     pub fn signals(&self) -> Arc<Signals> {
         self.signals.clone()
     }

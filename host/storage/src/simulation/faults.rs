@@ -5,6 +5,7 @@ use parking_lot::Mutex;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use tokio::sync::watch;
+use tokio::time::Instant;
 
 use crate::intercept::{Call, Interceptor, Op, Reply};
 use crate::{Bell, Error, Result, Store};
@@ -131,6 +132,7 @@ struct Life {
     calls: u64,
     planned_crash: Option<(u64, Moment)>,
     crashed: bool,
+    frozen_until: Option<Instant>,
 }
 
 impl Process {
@@ -141,6 +143,11 @@ impl Process {
     /// Plans a crash at the process's call number `call`, counting from 0, so that a test can try every one.
     pub fn crash_at(&self, call: u64, moment: Moment) {
         self.life.send_modify(|life| life.planned_crash = Some((call, moment)));
+    }
+
+    /// Holds back the process's calls, and the replies to those under way.
+    pub fn freeze_for(&self, duration: Duration) {
+        self.life.send_modify(|life| life.frozen_until = Some(Instant::now() + duration));
     }
 
     pub fn has_crashed(&self) -> bool {
@@ -173,6 +180,10 @@ impl Process {
     async fn suffer(&self, fate: &Fate, now: Moment) -> Result<()> {
         if let Some((_, stall)) = fate.stall.filter(|&(moment, _)| moment == now) {
             tokio::time::sleep(stall).await;
+        }
+        let frozen_until = self.life.borrow().frozen_until;
+        if let Some(thaw) = frozen_until {
+            tokio::time::sleep_until(thaw).await;
         }
         if fate.crash == Some(now) {
             self.crash();

@@ -1,0 +1,152 @@
+//! Finding what nothing needs any more, and deleting it while the pool works.
+//!
+//! Things are written before the records that name them, and read here in the same order. So whatever has no record is
+//! either abandoned or still being written, and its age tells which.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::directory::ABANDONED_AFTER;
+use crate::pool::JOBS;
+use crate::rate::TURNS;
+use crate::registry::COMPONENT_FOLDER;
+use crate::{Digest, Holding, Job, JobId, Listing, Owner, Pool, Result, State, Timestamp};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Garbage {
+    pub litter: Litter,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Litter {
+    /// A job that ended long ago, as of this revision.
+    OldJob { job: JobId, revision: u64 },
+    /// What killed processes left of a job that is over, was removed, or was never submitted.
+    Leftovers(JobId),
+    /// An upload that no data set names and no job reads.
+    DataFolder(String),
+    /// A component that no plugin's history and no job names.
+    Component(Digest),
+    /// The rate limits of sites that nobody has asked for lately.
+    RateLimits,
+}
+
+impl Pool {
+    /// Changes nothing. Jobs count as garbage once they have been over for `job_age`.
+    pub async fn find_garbage(&self, job_age: Duration) -> Result<Vec<Garbage>> {
+        let mut holdings = self.survey().await?;
+        let listings: BTreeMap<_, _> = self.directory().await?.into_iter().map(|it| (it.job, it)).collect();
+        let mut named = self.named_by_pool().await?;
+        let recorded = self.store().table.scan(JOBS, "").await?;
+        let mut ids: BTreeSet<JobId> = recorded.iter().filter_map(|row| row.key.parse().ok()).collect();
+        ids.extend(holdings.keys().filter_map(|owner| if let Owner::Job(id) = owner { Some(id) } else { None }));
+        ids.extend(listings.keys());
+        let mut found = Vec::new();
+        for id in ids {
+            let (job, holding) = (self.bag(id).find_job().await?, holdings.remove(&Owner::Job(id)).unwrap_or_default());
+            let garbage = self.garbage_of_job(id, job.as_ref(), &holding, listings.get(&id), job_age);
+            // An old job keeps what it names until the next collection, since it may yet be retried.
+            if let Some(job) = &job {
+                named.extend(self.needs_of(job).await?);
+            }
+            found.extend(garbage);
+        }
+        for (owner, holding) in holdings {
+            let is_orphan = !named.contains(&owner) && self.is_abandoned(holding.last_written());
+            let litter = match owner {
+                Owner::DataFolder(folder) if is_orphan => Litter::DataFolder(folder),
+                Owner::Component(digest) if is_orphan => Litter::Component(digest),
+                _ => continue,
+            };
+            found.push(Garbage { litter, bytes: holding.bytes() });
+        }
+        let bytes = self.stale_turns().await?.iter().map(|row| (row.key.len() + row.value.len()) as u64).sum();
+        found.extend((bytes > 0).then_some(Garbage { litter: Litter::RateLimits, bytes }));
+        Ok(found)
+    }
+
+    /// Deletes what [`find_garbage`](Self::find_garbage) has just found. Says no if it has come into use since.
+    pub async fn collect(&self, litter: &Litter) -> Result<bool> {
+        match litter {
+            Litter::OldJob { job, revision } => return self.bag(*job).remove_if(|job| job.revision == *revision).await,
+            Litter::Leftovers(job) => return self.bag(*job).sweep_leftovers().await,
+            Litter::DataFolder(folder) => self.folder(folder).clear_except(&[]).await?,
+            Litter::Component(digest) => {
+                // Whoever starts to use a component that has no name stores it afresh.
+                let (blobs, name) = (&self.store().blobs, format!("{COMPONENT_FOLDER}{digest}"));
+                if !blobs.list(&name).await?.iter().all(|blob| self.is_abandoned(blob.modified.into())) {
+                    return Ok(false);
+                }
+                blobs.delete(&name).await?;
+            }
+            Litter::RateLimits => {
+                for row in self.stale_turns().await? {
+                    self.rows(TURNS).delete(&row.key, Some(&row.etag)).await?;
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn garbage_of_job(
+        &self,
+        id: JobId,
+        job: Option<&Job>,
+        holding: &Holding,
+        listing: Option<&Listing>,
+        job_age: Duration,
+    ) -> Option<Garbage> {
+        let now = self.env().now();
+        let is_announced = listing.is_some_and(|listing| listing.age(now) < ABANDONED_AFTER);
+        let whole = |litter| Some(Garbage { litter, bytes: holding.bytes() });
+        match job {
+            None if is_announced || !self.is_abandoned(holding.last_written()) => None,
+            None | Some(Job { state: State::Removed, .. }) => whole(Litter::Leftovers(id)),
+            Some(Job { state: State::Running, .. }) => None,
+            Some(&Job { ended: Some(ended), revision, .. }) if now.since(ended) >= job_age => {
+                whole(Litter::OldJob { job: id, revision })
+            }
+            Some(job) => {
+                let bytes = if job.sheds_work() { self.work_bytes(job, holding) } else { 0 };
+                let is_untidy = bytes > 0 || holding.has_queue && job.is_final() || listing.is_some() && !is_announced;
+                is_untidy.then_some(Garbage { litter: Litter::Leftovers(id), bytes })
+            }
+        }
+    }
+
+    fn work_bytes(&self, job: &Job, holding: &Holding) -> u64 {
+        let mut blobs = holding.blobs.clone();
+        self.bag(job.id).folder().retain_unneeded(&mut blobs, &job.deliverables());
+        holding.work_row_bytes + blobs.iter().map(|blob| blob.size).sum::<u64>()
+    }
+
+    /// What the job uses outside its own folder. A kept job can be replayed with any code that it has had.
+    async fn needs_of(&self, job: &Job) -> Result<BTreeSet<Owner>> {
+        let tallies = if job.spec.keep { self.bag(job.id).tallies().await? } else { Vec::new() };
+        let codes = tallies.iter().map(|(_, tally)| &tally.code).chain([&job.code]);
+        let components = codes.flat_map(|code| code.with.values().chain([&code.plugin]));
+        let folders = job.folders_read().map(|folder| Owner::DataFolder(folder.into()));
+        Ok(components.map(|component| Owner::Component(component.digest)).chain(folders).collect())
+    }
+
+    async fn named_by_pool(&self) -> Result<BTreeSet<Owner>> {
+        let versions = self.plugins().await?.into_iter().flat_map(|history| history.versions);
+        let folders = self.data_sets().await?.into_iter().map(|data_set| Owner::DataFolder(data_set.folder));
+        Ok(versions.map(|version| Owner::Component(version.digest)).chain(folders).collect())
+    }
+
+    async fn stale_turns(&self) -> Result<Vec<taskbag_storage::Row>> {
+        let (rows, mut stale) = (self.rows(TURNS), Vec::new());
+        for row in rows.scan_raw("").await? {
+            if self.is_abandoned(rows.decode(&row).await?) {
+                stale.push(row);
+            }
+        }
+        Ok(stale)
+    }
+
+    fn is_abandoned(&self, last_written: Timestamp) -> bool {
+        self.env().now().since(last_written) >= ABANDONED_AFTER
+    }
+}
