@@ -7,6 +7,7 @@ mod grants;
 #[path = "guests/support.rs"]
 mod guests;
 mod hostile;
+mod housekeeping;
 mod jobs;
 mod layering;
 mod overlay;

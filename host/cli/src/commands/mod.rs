@@ -3,6 +3,7 @@
 mod bag;
 mod bench;
 mod data;
+mod housekeeping;
 mod jobs;
 mod plugin;
 mod predict;
@@ -58,6 +59,10 @@ pub enum Command {
     /// Keep input files in the store, for use as data:NAME
     #[command(subcommand)]
     Data(data::DataCommand),
+    /// Show what takes up room in the store and in this machine's cache
+    Du,
+    /// Delete old jobs, orphans and unused compiled code
+    Gc(housekeeping::Collect),
     /// Measure the store
     #[command(subcommand)]
     Bench(bench::BenchCommand),
@@ -99,6 +104,8 @@ impl Command {
             Self::Bag(command) => command.run(context).await,
             Self::Plugin(command) => command.run(context).await,
             Self::Data(command) => command.run(context).await,
+            Self::Du => housekeeping::usage(context).await,
+            Self::Gc(collect) => collect.run(context).await,
             Self::Bench(command) => command.run(context).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
