@@ -82,7 +82,7 @@ impl Rerunner {
 
     /// What the task writes goes to `bag`, which should be in a [scratch](Pool::scratch) pool.
     pub async fn run(&self, bag: Bag, task: &Task) -> Result<Rerun> {
-        let ((run, outcome), cpu) = timed(thread_cpu_time, self.finish(self.prepare(bag, task))).await;
+        let ((run, outcome), cpu) = with_cpu_time(self.finish(self.prepare(bag, task))).await;
         if let Err(Failure::Interrupted(why)) = outcome {
             bail!("the rerun of task {} was interrupted: {why}", task.id);
         }
@@ -91,13 +91,9 @@ impl Rerunner {
     }
 }
 
-/// A clock on which a busy machine does not count.
-fn thread_cpu_time() -> Duration {
-    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
-}
-
-/// Reads a clock around each poll, so that waiting does not count.
-pub(crate) async fn timed<T>(now: impl Fn() -> Duration, future: impl Future<Output = T>) -> (T, Duration) {
+/// Reads the thread's own clock around each poll, so that neither waiting nor a busy machine counts.
+async fn with_cpu_time<T>(future: impl Future<Output = T>) -> (T, Duration) {
+    let now = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
     let (mut future, mut spent) = (pin!(future), Duration::ZERO);
     let timed = poll_fn(|context| {
         let before = now();

@@ -6,6 +6,7 @@ mod outline;
 mod race;
 mod signature;
 mod speed;
+mod stopwatch;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -12,7 +12,8 @@ use tokio::time::{Instant, timeout_at};
 
 use super::family::{Branch, Family};
 use super::outline::{Load, Outline, Stage};
-use crate::rerun::{Rerunner, timed};
+use super::stopwatch::{Times, timed};
+use crate::rerun::Rerunner;
 
 /// Deeper families are left out, since each level takes some of the stack.
 const MOST_NESTED: usize = 24;
@@ -176,15 +177,14 @@ impl Signature {
         let (pool, meter) = self.bag.pool().metered();
         let run = self.rerunner.prepare(pool.bag(self.bag.id()), task).into_sample(results);
         let (signals, started) = (run.signals(), Instant::now());
-        let running = timed(|| started.elapsed(), timeout_at(self.deadline, self.rerunner.finish(run)));
-        let (ended, computing) = running.await;
-        let (wall, usage) = (started.elapsed(), meter.usage());
+        let (ended, Times { computing, waiting }) = timed(timeout_at(self.deadline, self.rerunner.finish(run))).await;
+        let usage = meter.usage();
         let mut load = Load {
             tasks: 1.0,
             sampled: 1,
             computing: computing.as_secs_f64(),
-            waiting: wall.saturating_sub(computing).as_secs_f64(),
-            longest: wall.as_secs_f64(),
+            waiting: waiting.as_secs_f64(),
+            longest: (computing + waiting).as_secs_f64(),
             rounds: 1.0,
             blob_reads: usage.blob_reads as f64,
             blob_writes: usage.blob_writes as f64,
