@@ -1,4 +1,4 @@
-//! `predict`, `demand` and `--with IMPORT=auto`.
+//! `predict`, `demand`, `--with IMPORT=auto` and backups.
 
 use crate::support::{Pool, assert_has, block_on, in_repository};
 
@@ -70,4 +70,16 @@ fn auto_races_the_clippers_and_runs_the_winner() {
     for part in ["clipper-exact@1  ", "clipper-geo@1  ", &format!("chose --with clipper={winner}")] {
         assert_has(run.stderr(), part);
     }
+}
+
+#[test]
+fn a_backup_finishes_the_task_that_a_slow_worker_holds() {
+    let pool = Pool::local().with_misfit();
+    pool.write("day", "86400000");
+    pool.write("moment", "100");
+    let _slow = pool.worker("--slots 1 --in-flight 1 --secret pace=day");
+    let job = pool.ok("run --detach --secret pace misfit.wasm --do sleep-by-secret --target pace --tasks 4");
+    pool.until_running(&job, 1);
+    let _healthy = pool.worker("--slots 1 --secret pace=moment");
+    assert_eq!(pool.until_status(&job, "it is done", |status| status["state"] == "done")["result"]["tasks"], 4);
 }

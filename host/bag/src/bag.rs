@@ -12,6 +12,7 @@ pub(crate) const JOB_FOLDERS: &str = "jobs/";
 pub(crate) mod key {
     /// Shared by the rows that only an unfinished job needs.
     pub const WORK: &str = "w.";
+    pub const BACKUP: &str = "w.backup.";
     pub const BATCH: &str = "w.batch.";
     pub const COMMIT: &str = "w.commit.";
     pub const GATE: &str = "w.gate.";

@@ -3,6 +3,7 @@
 //! Nothing here knows of WebAssembly, and time and randomness come from an [`Env`]. `docs/protocol.md` explains why the
 //! steps are in the order that they are.
 
+mod backup;
 mod bag;
 mod batch;
 mod commit;
@@ -35,6 +36,7 @@ mod spec;
 mod survey;
 mod tally;
 
+pub use backup::Norms;
 pub use bag::Bag;
 pub use batch::{Item, Producer};
 pub use commit::Commit;

@@ -34,6 +34,9 @@ pub struct WorkerReport {
     /// How soon the next report is due.
     pub interval: Duration,
     pub running: Vec<RunningTask>,
+    /// How many times as long as others it takes, if it is far behind them.
+    #[serde(default)]
+    pub slowdown: Option<f64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -51,6 +51,9 @@ pub struct Grants {
     pub requests_per_second: Option<f64>,
     /// Names only. The values never leave the workers.
     pub secrets: Vec<String>,
+    /// Whether tasks that have the network may get backups, which send their requests again.
+    #[serde(default)]
+    pub requests_may_repeat: bool,
 }
 
 /// A file option, or a companion of the file that it names.

@@ -22,6 +22,9 @@ pub struct JobArgs {
     /// Requests a second to each site, across the pool; 0 lifts the limit
     #[arg(long, value_name = "N", default_value_t = Request::REQUESTS_PER_SECOND)]
     net_rate: f64,
+    /// Back up slow tasks even though they have the network, which repeats their requests
+    #[arg(long, hide_short_help = true)]
+    net_backups: bool,
     /// Let tasks read this secret, on workers that have it; NAME=FILE also gives it to this process
     #[arg(long, value_name = "NAME")]
     pub secret: Vec<SecretArg>,
@@ -104,6 +107,7 @@ impl JobArgs {
             },
             grants: Grants {
                 hosts: self.allow_net.clone(),
+                requests_may_repeat: self.net_backups,
                 requests_per_second: Some(self.net_rate).filter(|rate| *rate != 0.0),
                 secrets: self.secret.iter().map(|secret| secret.name.clone()).collect(),
             },

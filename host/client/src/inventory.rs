@@ -22,6 +22,8 @@ pub struct WorkerStatus {
     pub last_seen: String,
     /// The tasks that had run for over a second at its last report.
     pub running: Vec<TaskStatus>,
+    /// How many times as long as others it takes, if it is far behind them.
+    pub slowdown: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,6 +70,7 @@ impl From<WorkerReport> for WorkerStatus {
             started,
             last_seen,
             running,
+            slowdown: report.slowdown,
         }
     }
 }

@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::admission::{Company, Seat};
+use crate::contract::Contract;
 use crate::patience::{BackOff, news, pause_after, persist};
 use crate::worker::Shared;
 use crate::{LoadError, Program, delivery};
@@ -35,6 +36,7 @@ pub(crate) struct Assignment {
     changed: Bell,
     /// The job is no longer running. If it is retried, a new assignment serves it.
     pub over: CancellationToken,
+    pub contract: Contract,
     meter: Meter,
 }
 
@@ -50,6 +52,7 @@ impl Assignment {
             job: Mutex::new(Arc::new(job)),
             changed: Bell::default(),
             over: CancellationToken::new(),
+            contract: Contract::default(),
             meter,
         }
     }
@@ -108,7 +111,7 @@ impl Assignment {
                 self.record_usage(meter_id).await;
             }
         };
-        tokio::select! { biased; () = working => {}, () = accounting => {} }
+        tokio::select! { biased; () = working => {}, () = accounting => {}, () = self.keep_reviewing() => {} }
         self.record_usage(meter_id).await;
         // Tasks that were stopped may have written blobs after the job was swept.
         if self.over.is_cancelled() {
@@ -128,7 +131,13 @@ impl Assignment {
                 self.while_open(changes.changed()).await?.ok()?;
                 continue;
             }
-            let seat = self.while_open(self.shared.admission.seat(job.spec.priority, Company::Any)).await?;
+            let take_seat = || self.while_open(self.shared.admission.seat(job.spec.priority, Company::Any));
+            let mut seat = take_seat().await?;
+            if let Some(pause) = self.deference() {
+                drop(seat);
+                self.while_open(sleep(pause)).await?;
+                seat = take_seat().await?;
+            }
             let mut bell = store.bell.listen();
             match store.queues.receive(&self.bag.queue(), 1, config.lease).await.map(|mut messages| messages.pop()) {
                 Ok(Some(message)) => return Some((message, seat)),

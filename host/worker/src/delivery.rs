@@ -106,7 +106,8 @@ impl Delivery {
 
     fn work(self, job: Arc<Job>, slice: Slice) -> BoxFuture<'static, Result<()>> {
         // Beside the tasks, starting one after another wakes no other thread.
-        let working = self.assignment.shared.compute.spawn(slice.work(self.pack.slice, self.keeper.overtaken.clone()));
+        let working =
+            self.assignment.shared.compute.spawn(slice.work(self.pack.clone(), self.keeper.overtaken.clone()));
         let working = AbortOnDropHandle::new(working);
         async move {
             let Ok((mut slice, end)) = working.await else { return Ok(()) };

@@ -8,6 +8,7 @@ mod assignment;
 mod board;
 mod compute;
 mod config;
+mod contract;
 mod delivery;
 mod keeper;
 mod patience;

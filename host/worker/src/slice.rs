@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use taskbag_bag::{Ended, Failure, Job, Journal, Outcome, RunningTask, Signals, Task, TaskRun};
+use taskbag_bag::{Ended, Failure, Job, Journal, Outcome, Pack, RunningTask, Signals, Task, TaskRun};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 use tokio_util::sync::CancellationToken;
@@ -16,6 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::Program;
 use crate::admission::{Company, Seat, Seated};
 use crate::assignment::Assignment;
+use crate::contract::LongRun;
 
 /// A task that can checkpoint is asked to after this long, which bounds the work that a crash costs.
 const CHECKPOINT_AFTER: Duration = Duration::from_secs(30);
@@ -83,8 +84,8 @@ impl Slice {
         self.next > self.running.len()
     }
 
-    pub async fn work(mut self, length: Duration, overtaken: CancellationToken) -> (Self, End) {
-        let end = self.work_until_due(length, &overtaken).await;
+    pub async fn work(mut self, pack: Pack, overtaken: CancellationToken) -> (Self, End) {
+        let end = self.work_until_due(&pack, &overtaken).await;
         self.hunger = None;
         if end != End::Due || self.assignment.shared.leaving.is_cancelled() {
             self.stop_running(end).await;
@@ -92,14 +93,14 @@ impl Slice {
         (self, end)
     }
 
-    async fn work_until_due(&mut self, length: Duration, overtaken: &CancellationToken) -> End {
+    async fn work_until_due(&mut self, pack: &Pack, overtaken: &CancellationToken) -> End {
         let (assignment, job) = (self.assignment.clone(), self.job.clone());
         let (shared, priority) = (&assignment.shared, job.spec.priority);
         let mut interruption = std::pin::pin!(interruption(assignment.clone(), overtaken.clone()));
         let mut swap = std::pin::pin!(assignment.swapped(&job));
-        let mut ticks = interval_at(Instant::now() + length, length);
+        let mut ticks = interval_at(Instant::now() + pack.slice, pack.slice);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (mut seat, mut is_overdue) = (None, false);
+        let (mut seat, mut is_overdue, mut lookout) = (None, false, None);
         while !self.running.is_empty() || self.has_unstarted() {
             if self.has_unstarted() && seat.is_none() {
                 seat = Some(shared.admission.seat(priority, Company::Any));
@@ -120,6 +121,7 @@ impl Slice {
                         break;
                     }
                     is_overdue = true;
+                    lookout.get_or_insert_with(|| self.post_lookout(pack, overtaken));
                 }
                 Some(granted) = futures::future::OptionFuture::from(seat.as_mut()) => {
                     seat = None;
@@ -145,6 +147,16 @@ impl Slice {
         }
     }
 
+    fn post_lookout(&self, pack: &Pack, overtaken: &CancellationToken) -> AbortOnDropHandle<()> {
+        let long_run = |run: &Run| {
+            let task = &self.tasks[run.index].0;
+            let (phase, cost) = (task.phase.clone(), task.cost.into());
+            (!pack.is_suspect).then(|| LongRun { phase, cost, started: run.started, signals: run.signals.clone() })
+        };
+        let runs = self.running.iter().filter_map(long_run).collect();
+        AbortOnDropHandle::new(tokio::spawn(self.assignment.clone().look_out(pack.clone(), runs, overtaken.clone())))
+    }
+
     fn has_unstarted(&self) -> bool {
         self.next < self.tasks.len()
     }
@@ -157,7 +169,11 @@ impl Slice {
         let (program, assignment) = (self.program.clone(), self.assignment.clone());
         let ended = self.assignment.shared.compute.spawn(async move {
             let ((run, result), busy) = Seated::new(seat, program.run(run)).await;
+            let was_asked_to_move = run.signals().was_asked_to_move();
             let (effects, journal) = run.into_parts();
+            if was_asked_to_move && effects.checkpoint.is_some() {
+                assignment.stand_back();
+            }
             let at = assignment.bag.pool().env().now();
             Ended { result: result.map(|()| effects), journal, at, wall: started.elapsed(), busy }
         });
@@ -180,6 +196,7 @@ impl Slice {
         let fails_for_good = match &ended.result {
             Ok(effects) => {
                 self.held_bytes += effects.weight;
+                self.assignment.contract.record(task, ended.wall);
                 false
             }
             Err(failure) => {

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::admission::Admission;
 use crate::assignment::Assignment;
 use crate::board::Board;
+use crate::contract::Standing;
 use crate::patience::{BackOff, news};
 use crate::{Compute, Config, Runner};
 
@@ -36,6 +37,7 @@ pub(crate) struct Shared {
     pub compute: Handle,
     pub admission: Admission,
     pub board: Board,
+    pub standing: Standing,
     pub leaving: CancellationToken,
     pool_slots: AtomicUsize,
 }
@@ -84,6 +86,7 @@ impl Worker {
             at: now,
             interval: if pool.store().traits.billed { BILLED_REPORT_INTERVAL } else { FREE_REPORT_INTERVAL },
             running: Vec::new(),
+            slowdown: None,
         };
         let shared = Arc::new(Shared {
             id,
@@ -93,6 +96,7 @@ impl Worker {
             runner,
             compute: compute.handle().clone(),
             board: Board::default(),
+            standing: Standing::default(),
             leaving: leaving.child_token(),
             pool_slots: AtomicUsize::new(0),
         });
@@ -236,6 +240,7 @@ impl Worker {
 async fn keep_reporting(shared: Arc<Shared>, mut report: WorkerReport) {
     loop {
         (report.at, report.running) = (shared.pool.env().now(), shared.board.running());
+        report.slowdown = shared.standing.slowdown();
         if let Err(error) = shared.pool.report_for_work(&report).await {
             tracing::debug!("could not report to the roster: {error}");
         }

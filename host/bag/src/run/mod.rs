@@ -57,12 +57,23 @@ pub struct TaskOptions {
 #[derive(Debug, Default)]
 pub struct Signals {
     checkpoint_wanted: AtomicBool,
+    move_wanted: AtomicBool,
     progress_bits: AtomicU32,
 }
 
 impl Signals {
     pub fn ask_for_checkpoint(&self) {
         self.checkpoint_wanted.store(true, Relaxed);
+    }
+
+    /// Asks for a checkpoint, from which another worker should go on.
+    pub fn ask_to_move(&self) {
+        self.move_wanted.store(true, Relaxed);
+        self.ask_for_checkpoint();
+    }
+
+    pub fn was_asked_to_move(&self) -> bool {
+        self.move_wanted.load(Relaxed)
     }
 
     pub fn progress(&self) -> f32 {

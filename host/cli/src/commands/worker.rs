@@ -60,7 +60,7 @@ impl Work {
 
 pub async fn list(context: &Context) -> Result<()> {
     let workers = context.client().await?.workers().await?;
-    context.list(&workers, ["WORKER", "MACHINE", "PROCESS", "VERSION", "SLOTS", "GROUP", "SINCE"], |worker| {
+    context.list(&workers, ["WORKER", "MACHINE", "PROCESS", "VERSION", "SLOTS", "GROUP", "SINCE", "PACE"], |worker| {
         [
             worker.worker.to_string(),
             worker.machine.clone(),
@@ -69,6 +69,7 @@ pub async fn list(context: &Context) -> Result<()> {
             worker.slots.to_string(),
             worker.group.clone().unwrap_or_default(),
             worker.started.clone(),
+            worker.slowdown.map(|times| format!("{times:.0}× slower")).unwrap_or_default(),
         ]
     })
 }

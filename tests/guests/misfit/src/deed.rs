@@ -22,6 +22,8 @@ pub enum Deed {
     Loop,
     /// Sleeps for `amount` milliseconds, or for a day.
     Sleep,
+    /// Sleeps for as many milliseconds as the secret `target` says, which may differ from worker to worker.
+    SleepBySecret,
     /// Takes `amount` MiB, or memory without end.
     Memory,
     /// Calls itself without end, in frames that Wasmtime holds.
@@ -75,6 +77,9 @@ impl Misfit {
                 black_box(());
             },
             Deed::Sleep => thread::sleep(Duration::from_millis(self.amount.unwrap_or(86_400_000).into())),
+            Deed::SleepBySecret => {
+                thread::sleep(Duration::from_millis(String::from_utf8(secret(self.target()?)?)?.parse()?));
+            }
             Deed::Memory => times.for_each(|()| mem::forget(black_box(vec![1_u8; MIB]))),
             Deed::Recurse => return task.emit(recurse(black_box(u64::MAX))),
             Deed::RecurseWide => return task.emit(recurse_wide(black_box(u64::MAX))),

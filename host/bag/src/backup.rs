@@ -1,0 +1,70 @@
+//! Backups of slow packs. A backup is a second message for the same pack, so the first commit wins as always.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use taskbag_storage::Condition;
+
+use crate::bag::key;
+use crate::{Bag, Grants, Pack, PhaseTally, Result, Tally, WorkerId, record};
+
+/// How long a unit of cost takes in each phase of a job, in seconds, waiting included. It errs on the long side.
+#[derive(Debug, Clone, Default)]
+pub struct Norms(BTreeMap<Arc<str>, f64>);
+
+impl Norms {
+    /// Gives nothing for a phase of which no task has been seen to finish.
+    pub fn seconds(&self, phase: &str, cost: f64) -> Option<f64> {
+        Some(self.0.get(phase)? * cost).filter(|seconds| *seconds > 0.0)
+    }
+
+    fn of<'a>(tallies: impl Iterator<Item = &'a Tally>) -> Self {
+        let mut phases = BTreeMap::<Arc<str>, (PhaseTally, Vec<f64>)>::new();
+        for (name, part) in tallies.flat_map(|tally| &tally.phases) {
+            let (sum, paces) = phases.entry(name.clone()).or_default();
+            *sum += *part;
+            paces
+                .extend((part.done_cost > 0.0).then(|| part.longest.as_secs_f64() * part.done as f64 / part.done_cost));
+        }
+        let norm = |(name, (sum, mut paces)): (_, (PhaseTally, Vec<f64>))| {
+            paces.sort_by(f64::total_cmp);
+            // The sum also covers the earlier runs of tasks that checkpoint.
+            Some((name, paces.get(paces.len() / 2)?.max(sum.busy.as_secs_f64() / sum.done_cost)))
+        };
+        Self(phases.into_iter().filter_map(norm).collect())
+    }
+}
+
+impl Grants {
+    /// Whether running a task twice at once does no harm outside the store.
+    pub fn allow_backups(&self) -> bool {
+        self.hosts.is_empty() || self.requests_may_repeat
+    }
+}
+
+impl Bag {
+    /// From the commits of all workers but one. The more `slots` a pool has, the smaller the share that is read.
+    pub async fn norms(&self, without: WorkerId, slots: usize) -> Result<Norms> {
+        // Pack ids are random hexadecimal, so each digit of a prefix leaves a sixteenth.
+        let digits = "0".repeat((slots.max(2) / 2).ilog(16) as usize);
+        let tallies = self.lasting_rows().scan::<Tally>(&format!("{}{digits}", key::TALLY)).await?;
+        Ok(Norms::of(tallies.iter().map(|(_, tally)| tally).filter(|tally| tally.worker != without)))
+    }
+
+    /// Whether packs wait for a worker, in which case no slot is idle.
+    pub async fn has_backlog(&self) -> Result<bool> {
+        Ok(!self.pool().store().queues.peek(&self.queue(), 1).await?.is_empty())
+    }
+
+    /// Sends `pack` a second time, unless someone has. Says whether this call did.
+    pub async fn back_up(&self, pack: &Pack) -> Result<bool> {
+        let key = format!("{}{}", key::BACKUP, pack.id);
+        let is_first = self.work_rows().put_if(&key, record::encode(&()), Condition::Absent).await?;
+        if is_first && self.send(pack, Duration::ZERO).await?.is_none() {
+            // The job is over, and may have been swept before the row was written.
+            self.tidy_up().await?;
+        }
+        Ok(is_first)
+    }
+}
