@@ -8,12 +8,16 @@ use taskbag_sdk::prelude::*;
 use crate::points::Points;
 use crate::{Data, Kmeans, Step};
 
+/// How many rounds a prediction runs.
+const SAMPLED_ROUNDS: u64 = 2;
+
 /// Where the search stands.
 #[derive(Serialize, Deserialize)]
 pub struct Round {
     data: Data,
     centres: Points,
     moves: u32,
+    most_moves: u64,
 }
 
 /// The points of each cluster, summed.
@@ -25,8 +29,8 @@ pub struct Sums {
 }
 
 impl Round {
-    pub fn first(data: Data, centres: Points) -> Self {
-        Self { data, centres, moves: 0 }
+    pub fn first(data: Data, centres: Points, iterations: u32, task: &Task<Step>) -> Self {
+        Self { data, centres, moves: 0, most_moves: task.abridge(u64::from(iterations) + 1, SAMPLED_ROUNDS) - 1 }
     }
 
     pub fn start(self, task: &Task<Step>) -> Result<()> {
@@ -34,6 +38,7 @@ impl Round {
         for chunk in &self.data.chunks {
             phase.spawn(Step::Assign { chunk: chunk.clone(), centres: centres.clone(), dimensions })?;
         }
+        task.allow_stand_ins();
         phase.join(Step::Move(self))
     }
 
@@ -45,7 +50,7 @@ impl Round {
         }
         let moved = sums.means(&self.centres);
         let is_converged = moved == self.centres;
-        if !is_converged && self.moves < options.iterations {
+        if !is_converged && u64::from(self.moves) < self.most_moves {
             return Self { centres: moved, moves: self.moves + 1, ..self }.start(task);
         }
         if !is_converged {

@@ -73,6 +73,7 @@ impl Plugin for Kmeans {
                 parts: parts.len(),
             })?;
         }
+        task.allow_stand_ins();
         phase.join(Step::Begin(columns))
     }
 
@@ -110,7 +111,8 @@ impl Kmeans {
         let (name, points, clusters) = (self.points.name(), data.points, given.as_ref().map(Points::count));
         let clusters = clusters.unwrap_or(self.clusters());
         ensure!(points >= clusters as u64, "{name} has {points} points, too few for {clusters} clusters");
-        Round::first(data, given.unwrap_or_else(|| sample.spread_out(clusters, &mut task.rng()))).start(task)
+        let centres = given.unwrap_or_else(|| sample.spread_out(clusters, &mut task.rng()));
+        Round::first(data, centres, self.iterations, task).start(task)
     }
 
     fn read_start(&self, start: &Input, data: &Data, dimensions: usize) -> Result<Points> {

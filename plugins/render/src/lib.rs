@@ -39,6 +39,7 @@ impl Plugin for Render {
                 task.phase("trace").spawn(Step::Trace { left, top })?;
             }
         }
+        task.allow_stand_ins();
         task.phase("stitch").join(Step::Stitch)
     }
 
