@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import overlay
+import predict
 import scraper
 import tasks
 from measure import ROOT, Bench, Figure
@@ -21,6 +22,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "overlap": tasks.overlap,
     "task-growth": tasks.growth,
     "crawl": scraper.crawl,
+    "prediction": predict.computing,
+    "prediction-sleeping": predict.sleeping,
 }
 
 
