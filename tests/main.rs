@@ -12,6 +12,7 @@ mod jobs;
 mod layering;
 mod overlay;
 mod predictions;
+mod server;
 mod sizes;
 mod support;
 mod swaps;

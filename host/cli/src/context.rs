@@ -90,7 +90,7 @@ pub fn sandbox(in_flight: usize) -> Result<Sandbox> {
     Ok(Sandbox::new(Config { cache_dir, max_instances: in_flight as u32 })?)
 }
 
-fn data_folder() -> Option<PathBuf> {
+pub fn data_folder() -> Option<PathBuf> {
     etcetera::choose_base_strategy().ok().map(|folders| folders.data_dir().join("taskbag"))
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
-use futures::stream;
+use futures::{StreamExt, stream};
 use taskbag_bag::{Content, DataSet, Folder, PART_BYTES, check_name};
 
 use crate::{Client, mistake};
@@ -57,7 +57,7 @@ pub(crate) async fn upload_file(folder: &Folder, path: &Path) -> Result<Content>
         let (piece, file) = tokio::task::spawn_blocking(read_piece).await?.with_context(unreadable)?;
         Ok((!piece.is_empty()).then_some((piece, file)))
     });
-    folder.put_all(pieces).await
+    folder.put_all(pieces.boxed()).await
 }
 
 pub(crate) fn file_name(path: &Path) -> Result<String> {

@@ -80,7 +80,7 @@ impl Folder {
     }
 
     /// Deletes every blob that is no part of `kept`, those of inner folders too.
-    pub(crate) async fn clear_except(&self, kept: &[&Content]) -> Result<()> {
+    pub async fn clear_except(&self, kept: &[&Content]) -> Result<()> {
         let mut doomed = self.blobs.list(&format!("{}/", self.path)).await?;
         self.retain_unneeded(&mut doomed, kept);
         let deletions = stream::iter(doomed).map(|blob| async move { self.blobs.delete(&blob.name).await });

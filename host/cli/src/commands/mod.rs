@@ -9,6 +9,7 @@ mod plugin;
 mod predict;
 mod rerun;
 mod run;
+mod serve;
 mod worker;
 
 use anyhow::Result;
@@ -66,6 +67,8 @@ pub enum Command {
     /// Measure the store
     #[command(subcommand)]
     Bench(bench::BenchCommand),
+    /// Serve the web console and the HTTP API
+    Serve(serve::Serve),
     /// Print a script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -73,7 +76,7 @@ pub enum Command {
 impl Command {
     /// Whether it runs until stopped, and so keeps a log.
     pub fn is_service(&self) -> bool {
-        matches!(self, Self::Worker(_))
+        matches!(self, Self::Worker(_) | Self::Serve(_))
     }
 
     pub fn lift_global_options(&mut self, context: &mut Context) -> Result<()> {
@@ -107,6 +110,7 @@ impl Command {
             Self::Du => housekeeping::usage(context).await,
             Self::Gc(collect) => collect.run(context).await,
             Self::Bench(command) => command.run(context).await,
+            Self::Serve(serve) => serve.run(context).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut crate::Cli::command(), "taskbag", &mut script);

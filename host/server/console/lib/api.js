@@ -1,0 +1,124 @@
+// Talking to the server. Reads outwait an outage; writes are never repeated.
+
+const RETRY_MS = 1000;
+
+/** Emits `answered`, `lost`, and `refused` when the token is missing or wrong. */
+export const connection = new EventTarget();
+
+/** A failure that may pass. */
+class Outage extends Error {}
+
+export const hasToken = () => localStorage.getItem("token") !== null;
+
+export function setToken(token) {
+  if (token === null) localStorage.removeItem("token");
+  else if (/^[!-~]+$/.test(token)) localStorage.setItem("token", token);
+}
+
+/** A template tag that escapes each value as one part of an address. */
+export const path = (strings, ...values) => String.raw(strings, ...values.map(encodeURIComponent));
+
+export const address = (resource) => `api/v1/${resource}`;
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+const authorization = () => `Bearer ${localStorage.getItem("token") ?? ""}`;
+
+const tell = (news) => connection.dispatchEvent(new Event(news));
+
+function outage(message = "The server does not answer.") {
+  tell("lost");
+  return new Outage(message);
+}
+
+function failure(status, body) {
+  const message = body?.error ?? `The server answered with status ${status}.`;
+  if (status === 401) tell("refused");
+  return [502, 503, 504].includes(status) ? outage(message) : Object.assign(new Error(message), { status });
+}
+
+/** Browsers report a broken connection as a TypeError. */
+async function overNetwork(promise) {
+  try {
+    return await promise;
+  } catch (error) {
+    throw error instanceof TypeError ? outage() : error;
+  }
+}
+
+async function request(resource, options) {
+  const headers = { authorization: authorization(), ...options.headers };
+  const response = await overNetwork(fetch(address(resource), { ...options, headers }));
+  tell("answered");
+  if (!response.ok) throw failure(response.status, await response.json().catch(() => null));
+  return response;
+}
+
+async function outwait(attempt) {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof Outage)) throw error;
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+export function get(resource, signal) {
+  return outwait(async () => overNetwork((await request(resource, { signal })).json()));
+}
+
+export function getRange(resource, offset, length, signal) {
+  const headers = { range: `bytes=${offset}-${offset + length - 1}` };
+  const read = async () => overNetwork((await request(resource, { headers, signal })).arrayBuffer());
+  return outwait(async () => new Uint8Array(length > 0 ? await read() : 0));
+}
+
+export async function send(method, resource, json, signal) {
+  const headers = { "content-type": "application/json" };
+  const response = await request(resource, { method, headers, body: JSON.stringify(json), signal });
+  return response.status === 204 ? null : response.json();
+}
+
+/** Streams `body` from disk. Only XMLHttpRequest reports an upload's progress. */
+export function upload(method, resource, body, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    const xhr = new XMLHttpRequest();
+    xhr.open(method, address(resource));
+    xhr.setRequestHeader("authorization", authorization());
+    xhr.responseType = "json";
+    xhr.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
+    xhr.onload = () => (xhr.status < 300 ? resolve(xhr.response) : reject(failure(xhr.status, xhr.response)));
+    xhr.onerror = () => reject(new Error("The upload was cut off. Try it again."));
+    xhr.onabort = () => reject(new Error("The upload was cancelled."));
+    signal?.addEventListener("abort", () => xhr.abort());
+    xhr.send(body);
+  });
+}
+
+/** Gives each status of a job until it ends. EventSource cannot send a token, so this reads the stream itself. */
+export function followJob(job, onStatus, signal) {
+  return outwait(async () => {
+    const response = await request(path`jobs/${job}/events`, { signal });
+    for await (const line of lines(response)) {
+      if (!line.startsWith("data:")) continue;
+      const status = JSON.parse(line.slice("data:".length));
+      if (!status.state) throw new Error(status.error);
+      onStatus(status);
+      if (status.state !== "running") return;
+    }
+    throw outage();
+  });
+}
+
+async function* lines(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let unfinished = ""; ; ) {
+    const { done, value } = await overNetwork(reader.read());
+    if (done) return;
+    const pieces = (unfinished + value).split("\n");
+    unfinished = pieces.pop();
+    yield* pieces;
+  }
+}

@@ -1,0 +1,127 @@
+//! Who may ask for what: tokens, download tickets, and the names that the server goes by.
+
+use std::net::IpAddr;
+use std::str::FromStr;
+use std::time::{Duration, SystemTime};
+
+use axum::http::uri::Authority;
+use serde::Serialize;
+use subtle::ConstantTimeEq;
+
+const TOKEN_BYTES: std::ops::RangeInclusive<usize> = 1..=1024;
+const TICKET_LIFE: Duration = Duration::from_secs(600);
+
+/// Only its hash is kept.
+#[derive(Clone)]
+pub struct Token([u8; 32]);
+
+impl PartialEq for Token {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ct_eq(&other.0).into()
+    }
+}
+
+impl FromStr for Token {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
+        if TOKEN_BYTES.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Ok(Self(blake3::hash(text.as_bytes()).into()));
+        }
+        Err("a token has 1 to 1,024 ASCII characters and no spaces: `openssl rand -hex 32` makes a good one")
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Role {
+    Read,
+    Write,
+}
+
+pub struct Access {
+    pub token: Token,
+    pub read_token: Option<Token>,
+    /// Names that requests may be addressed to, besides `localhost` and `address`.
+    pub hosts: Vec<String>,
+    /// The one that the server listens on.
+    pub address: IpAddr,
+}
+
+impl Access {
+    pub(crate) fn role(&self, token: &str) -> Option<Role> {
+        let token: Token = token.parse().ok()?;
+        if token == self.token { Some(Role::Write) } else { (Some(token) == self.read_token).then_some(Role::Read) }
+    }
+
+    /// Another site can point a name of its own at this machine, but it cannot be served from this machine's address.
+    pub(crate) fn knows_host(&self, host: &Authority) -> bool {
+        let name = host.host().trim_matches(['[', ']']);
+        let is_own =
+            |address: IpAddr| address.is_loopback() || address == self.address || self.address.is_unspecified();
+        name.parse().is_ok_and(is_own)
+            || self.hosts.iter().map(String::as_str).chain(["localhost"]).any(|known| known.eq_ignore_ascii_case(name))
+    }
+
+    /// Lets a plain link download one job's files for a while, so that no token has to go in an address.
+    pub(crate) fn ticket(&self, job: &str, now: SystemTime) -> String {
+        let expiry = unix_seconds(now + TICKET_LIFE);
+        format!("{expiry}.{}", self.seal(job, expiry))
+    }
+
+    pub(crate) fn honours(&self, ticket: &str, job: &str, now: SystemTime) -> bool {
+        let parts = ticket.split_once('.').and_then(|(expiry, seal)| expiry.parse().ok().zip(seal.parse().ok()));
+        parts.is_some_and(|(expiry, seal): (u64, blake3::Hash)| {
+            unix_seconds(now) <= expiry && seal == self.seal(job, expiry)
+        })
+    }
+
+    fn seal(&self, job: &str, expiry: u64) -> blake3::Hash {
+        blake3::keyed_hash(&self.token.0, format!("download {job} until {expiry}").as_bytes())
+    }
+}
+
+fn unix_seconds(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn access(token: &str, address: &str) -> Access {
+        let (token, address) = (token.parse().unwrap(), address.parse().unwrap());
+        Access { token, read_token: None, hosts: vec!["Pool.example".into()], address }
+    }
+
+    #[test]
+    fn a_ticket_holds_for_one_job_one_server_and_ten_minutes() {
+        let (ours, now) = (access("ours", "127.0.0.1"), SystemTime::UNIX_EPOCH + Duration::from_secs(1000));
+        let ticket = ours.ticket("a", now);
+        assert!(ours.honours(&ticket, "a", now + TICKET_LIFE));
+        assert!(!ours.honours(&ticket, "a", now + TICKET_LIFE + Duration::from_secs(1)));
+        assert!(!ours.honours(&ticket, "b", now));
+        assert!(!ours.honours(&ticket.replacen("1600.", "9600.", 1), "a", now));
+        assert!(!access("theirs", "127.0.0.1").honours(&ticket, "a", now));
+    }
+
+    #[test]
+    fn a_host_is_known_by_a_listed_name_or_an_address_listened_on() {
+        let knows = |address, host: &str| access("token", address).knows_host(&host.parse().unwrap());
+        for host in ["localhost:80", "127.0.0.1", "[::1]:8080", "pool.EXAMPLE:443"] {
+            assert!(knows("127.0.0.1", host), "{host}");
+        }
+        for host in ["other.example", "localhost.example", "127.0.0.1.example", "192.0.2.1"] {
+            assert!(!knows("127.0.0.1", host), "{host}");
+        }
+        assert!(knows("0.0.0.0", "192.0.2.1:8080"));
+        assert!(!knows("0.0.0.0", "other.example"));
+    }
+
+    #[test]
+    fn no_token_is_read_only_unless_one_is_set() {
+        let access = access("token", "127.0.0.1");
+        assert_eq!(["token", "other", ""].map(|token| access.role(token)), [Some(Role::Write), None, None]);
+    }
+}

@@ -1,0 +1,116 @@
+//! What every request passes on its way in, and every response on its way out.
+
+use std::time::{Instant, SystemTime};
+
+use axum::extract::{Query, Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+
+use crate::access::Role;
+use crate::error::{Error, Result};
+use crate::{Access, Shared};
+
+/// Trusted Types make the browser refuse to parse any string as markup.
+const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'; trusted-types 'none'";
+
+const DEFAULT_HEADERS: [(&str, &str); 6] = [
+    ("cache-control", "no-store"),
+    ("content-security-policy", CONTENT_POLICY),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("referrer-policy", "no-referrer"),
+    ("x-content-type-options", "nosniff"),
+];
+const MOST_REJECTION_BYTES: usize = 1 << 16;
+
+pub async fn require_own_site(State(server): Shared, request: Request, next: Next) -> Result<Response> {
+    let host = text(&request, header::HOST).and_then(|host| host.parse::<Authority>().ok());
+    let Some(host) = host.filter(|host| server.config.access.knows_host(host)) else {
+        return Err(Error::forbidden("the server does not go by this name: start it with --allow-host NAME"));
+    };
+    if request.headers().contains_key(header::ORIGIN) {
+        let origin = text(&request, header::ORIGIN).unwrap_or_default();
+        let site = origin.strip_prefix("http://").or_else(|| origin.strip_prefix("https://"));
+        if !site.is_some_and(|site| site.eq_ignore_ascii_case(host.as_str())) {
+            return Err(Error::forbidden("pages of other origins may not use this server"));
+        }
+    }
+    Ok(next.run(request).await)
+}
+
+pub async fn require_token(State(server): Shared, mut request: Request, next: Next) -> Result<Response> {
+    let access = &server.config.access;
+    let role = bearer(&request).and_then(|token| access.role(token));
+    let Some(role) = role.or_else(|| has_ticket(access, &request).then_some(Role::Read)) else {
+        let cure = "the token is missing or wrong: send it as `Authorization: Bearer TOKEN`";
+        return Err(Error::new(StatusCode::UNAUTHORIZED, cure));
+    };
+    if role == Role::Read && !request.method().is_safe() {
+        return Err(Error::forbidden("this token is read-only"));
+    }
+    request.extensions_mut().insert(role);
+    Ok(next.run(request).await)
+}
+
+/// Adds the security headers, and logs and counts the response.
+pub async fn finish(State(server): Shared, request: Request, next: Next) -> Response {
+    // The query is left out of the log, as it may hold a ticket.
+    let (method, path, started) = (request.method().clone(), request.uri().path().to_owned(), Instant::now());
+    let mut response = with_json_error(next.run(request).await).await;
+    for (name, value) in DEFAULT_HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    server.responses.count(response.status());
+    let (status, ms) = (response.status().as_u16(), started.elapsed().as_millis() as u64);
+    let job = job_in(&path).map(|(job, _)| job);
+    if method.is_safe() && response.status().is_success() {
+        tracing::debug!(%method, path, job, status, ms, "answered");
+    } else {
+        tracing::info!(%method, path, job, status, ms, "answered");
+    }
+    response
+}
+
+/// The router and its extractors refuse requests in plain text, or in silence.
+async fn with_json_error(response: Response) -> Response {
+    let is_json = response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
+    if is_json || !response.status().is_client_error() {
+        return response;
+    }
+    let (parts, body) = response.into_parts();
+    let body = axum::body::to_bytes(body, MOST_REJECTION_BYTES).await.unwrap_or_default();
+    let message = if body.is_empty() { parts.status.to_string() } else { String::from_utf8_lossy(&body).into() };
+    let status = if parts.status == StatusCode::UNPROCESSABLE_ENTITY { StatusCode::BAD_REQUEST } else { parts.status };
+    Error::new(status, message).into_response()
+}
+
+fn text(request: &Request, name: HeaderName) -> Option<&str> {
+    request.headers().get(name)?.to_str().ok()
+}
+
+fn bearer(request: &Request) -> Option<&str> {
+    let (scheme, token) = text(request, header::AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token)
+}
+
+fn has_ticket(access: &Access, request: &Request) -> bool {
+    #[derive(Deserialize)]
+    struct Ticketed {
+        ticket: String,
+    }
+    let Ok(Query(Ticketed { ticket })) = Query::try_from_uri(request.uri()) else { return false };
+    job_in(request.uri().path()).is_some_and(|(job, part)| {
+        matches!(part, "files" | "attachments" | "results") && access.honours(&ticket, job, SystemTime::now())
+    })
+}
+
+/// The job that a path is about, and the segment after it.
+fn job_in(path: &str) -> Option<(&str, &str)> {
+    let mut segments = path.strip_prefix("/api/v1/jobs/")?.split('/');
+    Some((segments.next()?, segments.next().unwrap_or_default()))
+}

@@ -1,0 +1,24 @@
+"""A client for the HTTP API of `taskbag serve`.
+
+>>> client = Client("http://127.0.0.1:8080", token="…")
+>>> client.run("overlay", base="districts.gml", overlay="lakes.gml", out="result.gml")["result"]
+"""
+
+from ._client import Client
+from ._errors import JobFailed, Refused, TaskbagError, TaskFailed, Unreachable
+from ._job import Job
+from ._types import Json, Row, Settings, Status
+
+__all__ = [
+    "Client",
+    "Job",
+    "JobFailed",
+    "Json",
+    "Refused",
+    "Row",
+    "Settings",
+    "Status",
+    "TaskFailed",
+    "TaskbagError",
+    "Unreachable",
+]

@@ -1,0 +1,115 @@
+import os
+import secrets
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from ._errors import TaskbagError, TaskFailed
+from ._files import companions_beside, multipart
+from ._http import Transport, segment
+from ._job import Job
+from ._types import Json, Settings, Status
+
+_DATA_SCHEME = "data:"
+
+
+class Client:
+    """The way to one server.
+
+    A plugin's options are keyword arguments, with underscores for hyphens. An input is a path, which is uploaded with
+    its companions, or `data:NAME`.
+    """
+
+    def __init__(
+        self, url: str = "http://127.0.0.1:8080", token: str | None = None, *, patience_seconds: float = 60
+    ) -> None:
+        """Without `token`, it takes the one in `url` if that is the start-up link, or else `TASKBAG_TOKEN`."""
+        url, _, in_link = url.partition("#token=")
+        token = token or in_link or os.environ.get("TASKBAG_TOKEN")
+        if not token:
+            raise ValueError("give a token or the link that `taskbag serve` printed, or set TASKBAG_TOKEN")
+        self._transport = Transport(url, token.strip(), patience_seconds)
+
+    def job(self, id: str) -> Job:
+        return Job(self._transport, id)
+
+    def upload(self, name: str, path: str | os.PathLike[str], *companions: str | os.PathLike[str]) -> str:
+        """Stores a data set for any number of jobs, and gives `data:NAME`."""
+        boundary = secrets.token_hex(16)
+        headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+        with ExitStack() as stack:
+            files = {Path(it): stack.enter_context(Path(it).open("rb")) for it in (path, *companions)}
+            self._transport.send("PUT", f"data/{segment(name)}", multipart(files, boundary), headers)
+        return _DATA_SCHEME + name
+
+    def run(self, plugin: str, settings: Settings | None = None, /, **options: object) -> Status:
+        """Runs a job to its end, and saves its outputs at the paths that `options` give."""
+        specs = self._specs(plugin)
+        folders: dict[str, Path] = {}
+        for name, value in options.items():
+            if value is not None and (spec := specs.get(_hyphenated(name), {})).get("type") == "output":
+                path = Path(str(value))
+                if not path.parent.is_dir():
+                    raise FileNotFoundError(f"cannot write {path}: make the folder {path.parent} first")
+                for file in [*(path.with_suffix(f".{ending}") for ending in spec["companions"]), path]:
+                    if folders.setdefault(file.name, file.parent) != file.parent:
+                        raise ValueError(f"two outputs are named {file.name}: rename one")
+        job = self.submit(plugin, settings, **options)
+        status = job.wait()
+        written = {file["name"] for file in status["outputs"] if file["media_type"] is None}
+        for name, folder in folders.items():
+            if name in written:
+                job.save(name, folder / name)
+        return status
+
+    def submit(self, plugin: str, settings: Settings | None = None, /, **options: object) -> Job:
+        """Starts a job, and returns at once."""
+        return self._start({"plugin": plugin, **(settings or {})}, options)
+
+    def open_bag(self, plugin: str, settings: Settings | None = None, /, **options: object) -> Job:
+        """Starts a job with no tasks, for `Job.add` and `Job.results`."""
+        return self._start({"plugin": plugin, "open_bag": True, **(settings or {})}, options)
+
+    def map(
+        self, plugin: str, items: Iterable[Json], settings: Settings | None = None, /, **options: object
+    ) -> Generator[Json, None, None]:
+        """Gives the plugin's result for each item, in order. The job is removed afterwards, or when this is closed."""
+        job = self.open_bag(plugin, settings, **options)
+        try:
+            job.add(items)
+            job.close()
+            for index, row in enumerate(job.results(ordered=True)):
+                if row["error"] is not None:
+                    raise TaskFailed(index, row)
+                yield row["result"]
+        finally:
+            self._discard(f"jobs/{job.id}")
+
+    def _start(self, request: dict[str, Json], options: dict[str, object]) -> Job:
+        specs, values = self._specs(request["plugin"]), {}
+        with ExitStack() as uploads:
+            for name, value in options.items():
+                spec = specs.get(_hyphenated(name), {})
+                is_stored = isinstance(value, str) and value.startswith(_DATA_SCHEME)
+                if value is not None and spec.get("type") == "input" and not is_stored:
+                    path, temporary = Path(str(value)), f"upload-{secrets.token_hex(8)}"
+                    value = self.upload(temporary, path, *companions_beside(path, spec["companions"]))
+                    # A job keeps the inputs that it started with, so the name can go at once.
+                    uploads.callback(self._discard, f"data/{temporary}")
+                elif value is not None and spec.get("type") == "output":
+                    value = Path(str(value)).name
+                values[_hyphenated(name)] = value
+            return self.job(self._transport.call("POST", "jobs", {**request, "options": values})["job"])
+
+    def _specs(self, plugin: str) -> dict[str, Json]:
+        manifest = self._transport.call("GET", f"plugins/{segment(plugin)}")["manifest"] or {"options": []}
+        return {spec["name"]: spec for spec in manifest["options"]}
+
+    def _discard(self, resource: str) -> None:
+        """A failure to tidy up must not hide the caller's result or error."""
+        with suppress(TaskbagError):
+            self._transport.call("DELETE", resource)
+
+
+def _hyphenated(name: str) -> str:
+    return name.replace("_", "-")

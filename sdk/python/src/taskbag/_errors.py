@@ -1,0 +1,34 @@
+from ._types import Row, Status
+
+
+class TaskbagError(Exception):
+    """The base of this package's exceptions."""
+
+
+class Unreachable(TaskbagError):
+    """The server or its store did not answer. A request that changes something may have taken effect."""
+
+
+class Refused(TaskbagError):
+    """The server answered with an error, whose HTTP status is `code`."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class JobFailed(TaskbagError):
+    """The job failed or was cancelled."""
+
+    def __init__(self, status: Status) -> None:
+        super().__init__(f"job {status['job']}: {status['error'] or status['state']}")
+        self.status = status
+
+
+class TaskFailed(TaskbagError):
+    """An item of a `map` gave an error."""
+
+    def __init__(self, index: int, row: Row) -> None:
+        super().__init__(f"item {index} failed: {row['error']}")
+        self.index = index
+        self.row = row

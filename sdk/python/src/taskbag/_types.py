@@ -1,0 +1,62 @@
+"""What goes to the server and comes back. `/api/v1/openapi.json` describes every field."""
+
+from typing import Any, Literal, TypeAlias, TypedDict
+
+Json: TypeAlias = Any
+
+Settings = TypedDict(
+    "Settings",
+    {
+        "with": dict[str, str],
+        "allow_net": list[str],
+        "net_rate": float,
+        "secrets": list[str],
+        "group": str,
+        "priority": int,
+        "memory_bytes": int,
+        "written_bytes": int,
+        "timeout_seconds": float,
+        "attempts": int,
+        "seed": int,
+        "keep": bool,
+    },
+    total=False,
+)
+"""The host's options for a job, as `taskbag run` has them."""
+
+
+class TaskCounts(TypedDict):
+    total: int
+    done: int
+    failed: int
+
+
+class File(TypedDict):
+    name: str
+    bytes: int
+    media_type: str | None
+    """Only for an attachment."""
+
+
+class Status(TypedDict):
+    """The main fields of a job's status."""
+
+    job: str
+    state: Literal["running", "done", "failed", "cancelled"]
+    plugin: str
+    seconds: float
+    seconds_left: float | None
+    tasks: TaskCounts
+    result: Json
+    warnings: list[str]
+    error: str | None
+    outputs: list[File]
+    workers: int
+
+
+class Row(TypedDict):
+    """The outcome of one item of an open bag."""
+
+    id: Json
+    result: Json
+    error: str | None

@@ -1,0 +1,110 @@
+"""The client against a real server. `TASKBAG_BIN` names the program, which is otherwise the debug build."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from taskbag import Client, JobFailed, Refused, Unreachable
+
+REPOSITORY = Path(__file__).resolve().parents[3]
+TARGET = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target")
+TASKBAG = os.environ.get("TASKBAG_BIN", str(TARGET / "debug/taskbag"))
+DISTRICTS, LAKES = REPOSITORY / "samples/districts.gml", REPOSITORY / "samples/lakes.gml"
+
+
+class ClientTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.environment = {
+            "TASKBAG_STORE": str(self.folder / "store"),
+            "TASKBAG_CACHE": str(TARGET / "tmp/cache"),
+            "TASKBAG_LOG": "warn",
+            "XDG_DATA_HOME": str(self.folder),
+        }
+        self.url = "http://127.0.0.1:0"
+        self.serve()
+        self.client = Client(self.link)
+
+    def serve(self) -> None:
+        options = [
+            "--listen",
+            self.url.removeprefix("http://"),
+            "--workers",
+            "1",
+            "--lease",
+            "1",
+            "--max-upload",
+            "1MB",
+        ]
+        server = subprocess.Popen([TASKBAG, "serve", "--json", *options], env=self.environment, stdout=subprocess.PIPE)
+        self.server = self.enterContext(server)
+        self.addCleanup(server.kill)
+        assert server.stdout
+        announced = json.loads(server.stdout.readline())
+        self.url, self.link = announced["url"], announced["link"]
+
+    def kill_server(self) -> None:
+        self.server.kill()
+        self.server.wait()
+
+    def command(self, *words: str | Path) -> bytes:
+        return subprocess.run([TASKBAG, *words], env=self.environment, check=True, capture_output=True).stdout
+
+    def test_run_gives_the_same_files_as_the_command_line(self) -> None:
+        ours, theirs, again = (Path(tempfile.mkdtemp(dir=self.folder)) for _ in range(3))
+        status = self.client.run("overlay", base=DISTRICTS, overlay=str(LAKES), out=ours / "é 1.gml", add_area=True)
+        self.command(
+            "run", "overlay", "--base", DISTRICTS, "--overlay", LAKES, "--out", theirs / "é 1.gml", "--add-area"
+        )
+        self.client.job(status["job"]).download(again)
+
+        def contents(folder: Path) -> dict[str, bytes]:
+            return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+        self.assertEqual(sorted(contents(ours)), ["é 1.gml", "é 1.xsd"])
+        self.assertEqual(contents(ours), contents(theirs))
+        self.assertEqual(contents(again), contents(theirs))
+        self.assertEqual(self.command("data", "list", "--json"), b"")
+
+    def test_map_keeps_order_and_repeats(self) -> None:
+        items = [*range(200), 7, 7, None, "text\n", {"nested": [1.5]}]
+        self.assertEqual(list(self.client.map("simulator", items, think_ms=5)), items)
+        self.assertEqual(list(self.client.map("simulator", [])), [])
+        self.assertEqual(self.command("status", "--json"), b"")
+
+    def test_following_outlasts_a_restart(self) -> None:
+        bag = self.client.open_bag("simulator")
+        self.assertEqual(bag.add([{"n": 1}], id_field="n"), 1)
+        rows = bag.results()
+        self.assertEqual(next(rows)["id"], 1)
+        self.kill_server()
+        self.serve()
+        self.assertEqual(bag.add([{"n": 1}, {"n": 2}], id_field="n"), 1)
+        bag.close()
+        self.assertEqual(list(rows), [{"id": 2, "result": {"n": 2}, "error": None}])
+
+    def test_a_failed_job_leaves_the_old_output(self) -> None:
+        broken, out = self.folder / "broken.gml", self.folder / "out.gml"
+        broken.write_bytes(LAKES.read_bytes()[:900])
+        out.write_text("from before")
+        with self.assertRaisesRegex(JobFailed, "broken.gml"):
+            self.client.run("overlay", base=self.client.upload("stored", DISTRICTS), overlay=broken, out=out)
+        self.assertEqual(out.read_text(), "from before")
+
+    def test_errors_say_what_is_wrong(self) -> None:
+        with self.assertRaisesRegex(Refused, "no option --think-seconds"):
+            self.client.submit("simulator", think_seconds=1)
+        with self.assertRaisesRegex(Refused, "token"):
+            Client(self.url, "wrong").submit("simulator")
+        with self.assertRaisesRegex(FileNotFoundError, "absent.gml"):
+            self.client.upload("absent", self.folder / "absent.gml")
+        (self.folder / "large").write_bytes(bytes(20_000_000))
+        with self.assertRaisesRegex(Refused, "at most"):
+            self.client.upload("large", self.folder / "large")
+        job = self.client.open_bag("simulator")
+        self.kill_server()
+        with self.assertRaises(Unreachable):
+            Client(self.link, patience_seconds=0).job(job.id).wait()
