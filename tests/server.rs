@@ -133,5 +133,6 @@ fn every_json_answer_is_as_the_description_says() {
     };
     description["paths"].as_object().unwrap().keys().for_each(|path| check("get", path, json!({})));
     check("post", "/api/v1/jobs/{job}/compare", json!({"plugin": "misfit"}));
-    assert!(checked.len() >= 13, "{checked:?}");
+    check("post", "/api/v1/predict", json!({"plugin": "simulator"}));
+    assert!(checked.len() >= 14, "{checked:?}");
 }

@@ -51,6 +51,7 @@ test("two layers are uploaded and overlaid with a swapped clipper, then clicked 
   await page.getByRole("heading", { name: "overlay", exact: true }).click();
   await uploadAs(page, "base", [sample("districts.xsd"), sample("districts.gml")]);
   await uploadAs(page, "overlay", [sample("lakes.gml"), sample("lakes.xsd")]);
+  await page.getByText(/^(About|At least) .* on 1 slot$/).waitFor();
   await press(page, "Start job");
 
   await page.getByText("No live worker can take this job").waitFor();

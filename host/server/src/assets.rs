@@ -16,7 +16,7 @@ macro_rules! console_files {
 
 const CONSOLE: &[(&str, &str)] = console_files! {
     "icon.svg" "main.js"
-    "form/field.js" "form/options.js" "form/settings.js"
+    "form/field.js" "form/options.js" "form/prediction.js" "form/settings.js"
     "job/change-code.js" "job/panels.js" "job/timeline.js"
     "lib/api.js" "lib/catalog.js" "lib/dom.js" "lib/endings.js" "lib/format.js" "lib/uploads.js" "lib/widgets.js"
     "map/camera.js" "map/gestures.js" "map/painter.js" "map/source.js" "map/view.js"

@@ -37,7 +37,7 @@ struct Server {
     config: Config,
     uploads: Semaphore,
     /// Held while a request runs tasks in this process, which has room for one beside those of its slots.
-    rehearsal: Mutex<()>,
+    rehearsal: Arc<Mutex<()>>,
     responses: metrics::Responses,
     stop: CancellationToken,
 }
@@ -52,8 +52,7 @@ pub async fn serve(
     stop: CancellationToken,
 ) -> std::io::Result<()> {
     let (uploads, responses) = (Semaphore::new(MOST_UPLOADS_AT_ONCE), metrics::Responses::default());
-    let server =
-        Arc::new(Server { client, config, uploads, rehearsal: Mutex::default(), responses, stop: stop.clone() });
+    let server = Arc::new(Server { client, config, uploads, rehearsal: Arc::default(), responses, stop: stop.clone() });
     // Progress comes in small writes, which should not wait for company.
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let serving = axum::serve(listener, router(server)).with_graceful_shutdown(stop.clone().cancelled_owned());

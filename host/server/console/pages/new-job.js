@@ -1,4 +1,5 @@
 import { optionField } from "../form/options.js";
+import { prediction } from "../form/prediction.js";
 import { hostSettings } from "../form/settings.js";
 import { get, path, send } from "../lib/api.js";
 import { catalog } from "../lib/catalog.js";
@@ -37,7 +38,7 @@ export async function newJobPage({ session, name, signal }) {
     ...settings.read(),
   });
 
-  const [outcome, start] = [h("div"), h("button.primary.writes", {}, "Start job")];
+  const [outcome, start] = [h("div.stack"), h("button.primary", {}, "Start job")];
   const onsubmit = async (event) => {
     event.preventDefault();
     start.disabled = true;
@@ -57,8 +58,10 @@ export async function newJobPage({ session, name, signal }) {
     inSight.length + settings.needed.length > 0 && card(null, h("div.fields", {}, inSight, settings.needed)),
     folded.length > 0 && fold("More options", folded),
     fold("Limits and scheduling", settings.others),
-    h("div.card.launch", {}, outcome, h("div.actions", {}, start)),
   );
+  const { element: forecast, update } = prediction(form, request, signal);
+  form.append(h("div.card.launch.writes", {}, h("div.stack", {}, outcome, forecast), start));
+  if (session.role === "write") update();
   // A browser cannot point at a faulty field that is folded away.
   form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
   return [heading(`Run ${plugin}`, manifest.about), form];

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use taskbag_bag::Job;
-use taskbag_client::{Client, Comparison, Status, rfc3339};
+use taskbag_client::{Client, Status, rfc3339};
 
 use super::InPath;
 use super::plugins::named;
@@ -18,7 +18,6 @@ use crate::error::{Error, Result};
 
 const PARALLEL_STATUSES: usize = 8;
 const USUAL_JOBS_LISTED: usize = 100;
-const USUAL_SAMPLE: usize = 32;
 const USUAL_LOG_LINES: usize = 1000;
 
 /// A job's status, with what it was asked to do.
@@ -92,20 +91,6 @@ pub struct Replacement {
 pub async fn swap(State(server): Shared, InPath(bag): InPath, Json(new): Json<Replacement>) -> Result<Json<Detail>> {
     let job = server.client.swap(&bag, new.import.as_deref(), &named(&new.plugin)?).await.map_err(Error::of_input)?;
     Detail::of(&server.client, &job).await
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Trial {
-    import: Option<String>,
-    plugin: String,
-    sample: Option<usize>,
-}
-
-pub async fn compare(State(server): Shared, InPath(bag): InPath, Json(trial): Json<Trial>) -> Result<Json<Comparison>> {
-    let (candidate, sample) = (named(&trial.plugin)?, trial.sample.unwrap_or(USUAL_SAMPLE));
-    let _turn = server.rehearsal.lock().await;
-    server.client.compare(&bag, trial.import.as_deref(), &candidate, sample).await.map(Json).map_err(Error::of_input)
 }
 
 #[derive(Deserialize)]

@@ -8,6 +8,7 @@ mod files;
 mod jobs;
 mod plugins;
 mod pool;
+mod rehearsals;
 mod submit;
 mod timeline;
 
@@ -31,6 +32,7 @@ pub fn routes() -> Router<Arc<Server>> {
         .route("/session", get(pool::session))
         .route("/workers", get(pool::workers))
         .route("/demand", get(pool::demand))
+        .route("/predict", post(rehearsals::predict))
         .route("/data", get(data::list))
         .route("/data/{name}", put(data::upload).delete(data::remove).layer(DefaultBodyLimit::disable()))
         .route("/plugins", get(plugins::list).post(plugins::push))
@@ -44,7 +46,7 @@ pub fn routes() -> Router<Arc<Server>> {
         .route("/jobs/{job}/cancel", post(jobs::cancel))
         .route("/jobs/{job}/retry", post(jobs::retry))
         .route("/jobs/{job}/swap", post(jobs::swap))
-        .route("/jobs/{job}/compare", post(jobs::compare))
+        .route("/jobs/{job}/compare", post(rehearsals::compare))
         .route("/jobs/{job}/ticket", get(files::ticket))
         .route("/jobs/{job}/files/{name}", get(files::output))
         .route("/jobs/{job}/attachments/{name}", get(files::attachment))

@@ -1,9 +1,10 @@
 //! The pool as a whole, and this server.
 
-use axum::extract::State;
+use axum::extract::{Query, State};
 use axum::{Extension, Json};
+use serde::Deserialize;
 use serde_json::{Value, json};
-use taskbag_client::WorkerStatus;
+use taskbag_client::{Demand, WorkerStatus};
 
 use crate::Shared;
 use crate::access::Role;
@@ -18,12 +19,12 @@ pub async fn workers(State(server): Shared) -> Result<Json<Vec<WorkerStatus>>> {
     Ok(Json(server.client.workers().await?))
 }
 
-/// A slot for each unfinished task.
-pub async fn demand(State(server): Shared) -> Result<Json<Value>> {
-    let mut jobs = server.client.pool.jobs().await?;
-    jobs.retain(|job| job.state == taskbag_bag::State::Running && !job.is_idle());
-    let statuses = super::statuses(&server.client, jobs).await?;
-    let unfinished =
-        statuses.iter().map(|job| job.tasks.total.saturating_sub(job.tasks.done + job.tasks.failed).max(1));
-    Ok(Json(json!({ "wanted": unfinished.sum::<u64>() })))
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Among {
+    group: Option<String>,
+}
+
+pub async fn demand(State(server): Shared, Query(among): Query<Among>) -> Result<Json<Demand>> {
+    Ok(Json(server.client.demand(among.group.as_deref()).await?))
 }
