@@ -36,7 +36,7 @@ struct Server {
     client: Client,
     config: Config,
     uploads: Semaphore,
-    /// Held while a request runs tasks in this process, which has room for one beside those of its slots.
+    /// Held while a request runs tasks in this process, which has room for one sample beside its slots.
     rehearsal: Arc<Mutex<()>>,
     responses: metrics::Responses,
     stop: CancellationToken,

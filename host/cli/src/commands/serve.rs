@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use bytesize::ByteSize;
 use serde_json::json;
 use taskbag_bag::{Digest, Env};
-use taskbag_client::{Mistake, mistake};
+use taskbag_client::{Mistake, Question, mistake};
 use taskbag_server::{Access, Config, Token};
 use tokio::net::TcpListener;
 
@@ -60,7 +60,8 @@ impl Serve {
         }
         let (stop, count) = (signals::stop_requested()?, self.workers.unwrap_or_else(cores));
         let slots = (count > 0).then(|| self.tuning.slots(count, &self.secret)).transpose()?;
-        let client = context.client_for(1 + slots.as_ref().map_or(0, |slots| slots.config.in_flight)).await?;
+        let client =
+            context.client_for(Question::IN_FLIGHT + slots.as_ref().map_or(0, |slots| slots.config.in_flight)).await?;
         let worker = slots.map(|slots| slots.into_worker(&client, &stop)).transpose()?;
 
         let listener = TcpListener::bind(self.listen).await;

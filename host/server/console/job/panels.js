@@ -8,10 +8,11 @@ import { MAP_TYPE } from "../map/source.js";
 import { swatch } from "./timeline.js";
 
 const MOST_RESULT_CHARACTERS = 20_000;
-const MOST_RESULT_FACTS = 12;
+const MOST_RESULT_FACTS = 8;
+const MOST_FACT_CHARACTERS = 24;
 
 export function summary(status) {
-  const { state, tasks, seconds, seconds_left, workers, phases, storage } = status;
+  const { state, tasks, seconds, seconds_left, workers, phases } = status;
   const stats = [
     stat("Tasks done", `${number(tasks.done)} / ${number(tasks.total)}`),
     tasks.failed > 0 && stat("Failed", number(tasks.failed)),
@@ -19,7 +20,6 @@ export function summary(status) {
     state === "running" && stat("Time left", seconds_left ? `about ${duration(Math.ceil(seconds_left))}` : "–"),
     state === "running" && stat("Workers", number(workers)),
     stat("Computing", duration(phases.reduce((sum, phase) => sum + phase.cpu_seconds, 0))),
-    stat("Storage requests", number(storage.requests)),
   ];
   return card(null, h("dl.stats", {}, stats), state !== "done" && progress(status));
 }
@@ -59,7 +59,8 @@ export function resultPanel({ job, result, outputs, bag }) {
     );
   const rows = bag && [button("results.csv", "", "results?format=csv&"), button("results.jsonl", "", "results?")];
   if (result === null && files.length === 0 && !rows) return null;
-  return card("Result", h("div.result", {}, result !== null && describe(result), h("div.actions", {}, files, rows)));
+  const [headline, whole] = describe(result);
+  return card(null, h("div.result", {}, headline ?? h("h2", {}, "Result"), h("div.actions", {}, files, rows)), whole);
 }
 
 /** The browser saves the file itself, whatever its size. `resource` ends ready for one more parameter. */
@@ -68,18 +69,18 @@ async function download(job, resource) {
   h("a", { href: address(path`jobs/${job}/` + resource + path`ticket=${ticket}`), download: "" }).click();
 }
 
+/** The numbers and short texts at the top of a result stand out, and the rest is folded away. */
 function describe(result) {
-  const entries = typeof result === "object" && !Array.isArray(result) ? Object.entries(result) : [];
-  if (entries.length > 0 && entries.length <= MOST_RESULT_FACTS && entries.every(([, it]) => typeof it === "number")) {
-    return h(
-      "dl.stats",
-      {},
-      entries.map(([name, it]) => stat(label(name), number(it))),
-    );
-  }
+  const entries = typeof result === "object" && !Array.isArray(result) ? Object.entries(result ?? {}) : [];
+  const isBrief = ([, it]) => typeof it === "number" || (typeof it === "string" && it.length <= MOST_FACT_CHARACTERS);
+  const brief = entries.filter(isBrief).slice(0, MOST_RESULT_FACTS);
+  const stats = brief.map(([name, it]) => stat(label(name), value(it)));
   const text = JSON.stringify(result, null, 2);
   const rest = text.length > MOST_RESULT_CHARACTERS && "\n… `taskbag status --json` gives the rest.";
-  return h("pre", { tabindex: 0 }, text.slice(0, MOST_RESULT_CHARACTERS), rest);
+  const whole = h("pre", { tabindex: 0 }, text.slice(0, MOST_RESULT_CHARACTERS), rest);
+  if (brief.length === 0) return [null, result !== null && whole];
+  const fold = brief.length < entries.length && h("details", {}, h("summary", {}, "The whole result"), whole);
+  return [h("dl.stats", {}, stats), fold];
 }
 
 export function phasePanel({ phases }) {

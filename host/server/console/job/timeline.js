@@ -18,7 +18,9 @@ const colour = (phase, phases) =>
 export const swatch = (phase, phases) => h("span.swatch", { style: { background: colour(phase, phases) } });
 
 export function timeline(spans, { phases, seconds }) {
-  const whole = Math.max(seconds, ...spans.map((span) => span.end_seconds), 0.001);
+  // A job may have waited long for its first worker.
+  const first = spans[0].start_seconds;
+  const whole = Math.max(seconds, ...spans.map((span) => span.end_seconds), first + 0.001) - first;
   const percent = (share) => `${(100 * share).toFixed(3)}%`;
   const row = ([worker, spans]) => {
     const lanes = assignLanes(spans);
@@ -27,7 +29,7 @@ export function timeline(spans, { phases, seconds }) {
       h("span", {
         title: `${phase}: ${count(done, "task")} in ${duration(end_seconds - start_seconds)}${failed ? `, ${failed} failed` : ""}`,
         style: {
-          left: percent(start_seconds / whole),
+          left: percent((start_seconds - first) / whole),
           width: percent((end_seconds - start_seconds) / whole),
           top: percent(lanes[index] / laneCount),
           height: percent(1 / laneCount),
@@ -41,7 +43,7 @@ export function timeline(spans, { phases, seconds }) {
   const axis = h(
     "div.axis",
     {},
-    TICKS.map((share) => h("span", {}, share === 0 ? "0" : duration(share * whole))),
+    TICKS.map((share) => h("span", {}, duration(first + share * whole))),
   );
   return [
     h("div.timeline", {}, [...Map.groupBy(spans, (span) => span.worker)].map(row), axis),

@@ -6,7 +6,8 @@ import { card, empty, heading, live, stat, table } from "../lib/widgets.js";
 const COLUMNS = {
   Worker: ({ machine, worker }) => h("span.title", {}, machine, h("code", {}, worker)),
   Serves: serves,
-  "Working on": ({ running }) => [...new Set(running.map(({ job }) => job))].map((job) => h("div", {}, jobLink(job))),
+  "Long tasks in": ({ running }) =>
+    [...new Set(running.map(({ job }) => job))].map((job) => h("div", {}, jobLink(job))),
   Version: ({ version }) => version,
   Process: ({ process }) => process,
   Slots: ({ slots }) => slots,
