@@ -51,6 +51,7 @@ impl NewJob {
                 hosts: self.allow_net,
                 requests_per_second: (rate != 0.0).then_some(rate),
                 secrets: self.secrets,
+                ..Grants::default()
             },
             group: self.group,
             priority: self.priority,
