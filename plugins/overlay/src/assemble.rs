@@ -53,7 +53,6 @@ fn write_features(options: &Overlay, layout: &Layout, body: Blob, tally: &Tally)
     format.head(&mut head, tally.extent.bounds());
     format.tail(&mut tail);
     options.out.set(&Blob::concat([Blob::new(head), body, Blob::new(tail)])?)?;
-    format.warnings().iter().for_each(warn);
     format.schema().map_or(Ok(()), |schema| options.out.set_companion("xsd", &Blob::new(schema)))
 }
 

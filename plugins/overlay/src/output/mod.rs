@@ -1,5 +1,6 @@
 //! Everything that the overlay writes. Clip tasks make parts of each file, and the last task joins them.
 
+mod encoder;
 mod layout;
 pub mod map;
 mod part;

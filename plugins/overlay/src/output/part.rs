@@ -9,6 +9,7 @@ use crs::AreaMeter;
 use taskbag_clipper::ShapeRef;
 use taskbag_sdk::prelude::*;
 
+use super::encoder::Encoder;
 use super::layout::Added;
 use super::sketch::Sketcher;
 use super::{AreaTable, Class, Layout, Sketch, Tally};
@@ -45,7 +46,7 @@ type Parents<'a> = Both<Option<Parent<'a>>>;
 pub struct PartWriter<'a> {
     options: &'a Overlay,
     layout: &'a Layout,
-    format: gis_formats::Writer,
+    encoder: Encoder,
     meter: Meter,
     /// The text of the piece's id and of its added columns, kept for their memory.
     id: String,
@@ -62,7 +63,7 @@ impl<'a> PartWriter<'a> {
         Ok(Self {
             options,
             layout,
-            format: layout.writer(options)?,
+            encoder: Encoder::new(options.out.name(), layout)?,
             meter: Meter { system: crs.map(AreaMeter::new).transpose()?, parents: Both::default() },
             id: String::new(),
             added: vec![String::new(); layout.added.len()],
@@ -102,6 +103,7 @@ impl<'a> PartWriter<'a> {
         }
         let (tally, area) = (&mut self.part.tally, shape.area());
         let square_metres = if self.options.measures_area() { self.meter.measure(shape) } else { area };
+        ensure!(square_metres.is_finite(), "a piece lies outside its coordinate system's range: check --base-crs");
         tally.areas[class as usize] += area;
         if self.options.min_area.is_some_and(|least| square_metres < least) {
             tally.dropped.count += 1;
@@ -119,7 +121,7 @@ impl<'a> PartWriter<'a> {
             .flat_map(|parent| parent.values.iter().map(move |(column, place)| (*column, &parent.text[place.clone()])));
         let added = (self.layout.fields.len() - self.added.len()..).zip(self.added.iter().map(String::as_str));
         let values = inherited.chain(added.filter(|(_, text)| !text.is_empty()));
-        self.format.feature(&mut self.pending, &self.id, shape, values.clone())?;
+        self.encoder.feature(&mut self.pending, &self.id, shape, values.clone())?;
         if self.options.area_csv.is_some() {
             let value = |&wanted: &usize| values.clone().find(|(column, _)| *column == wanted).map(|(_, text)| text);
             self.part.table.add(self.layout.group_by.iter().map(value), square_metres)?;
@@ -152,7 +154,7 @@ impl<'a> PartWriter<'a> {
 
     fn flush(&mut self) -> Result<()> {
         if self.part.tally.features == 1 {
-            self.part.separator = self.pending.drain(..self.format.separator_len()).collect();
+            self.part.separator = self.pending.drain(..self.encoder.separator_len()).collect();
         }
         if self.pending.len() >= FLUSH_BYTES {
             self.features.write_all(&self.pending)?;

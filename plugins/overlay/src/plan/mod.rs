@@ -91,7 +91,9 @@ pub fn run(
         }
     }
     let fields = Both { base: &catalogs.base.fields[..], overlay: &catalogs.overlay.fields[..] };
-    let layout = Layout::new(options, fields, crs, &censuses)?.store()?;
+    let layout = Layout::new(options, fields, crs, &censuses)?;
+    layout.writer(options)?.warnings().iter().for_each(warn);
+    let layout = layout.store()?;
 
     for pass in Pass::all(options) {
         let shares = shares(options, pass, &catalogs)?;

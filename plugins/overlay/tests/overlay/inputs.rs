@@ -89,3 +89,15 @@ fn options_that_cannot_work_say_why() {
         assert!(error.contains(wanted), "{error}");
     }
 }
+
+#[test]
+fn utf_16_gml_meets_geojson() {
+    let text = format!("\u{feff}{}", one("a", &square(10.0, 50.0, 2.0), "EPSG:4326"));
+    let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let geometry = json!({"type": "Polygon", "coordinates": [[[11, 51], [13, 51], [13, 53], [11, 53], [11, 51]]]});
+    let features = json!({"type": "FeatureCollection", "features": [{"type": "Feature", "geometry": geometry}]});
+    let job = job(&[], &[]).input("base", "wide.gml", wide).input("overlay", "plain.geojson", features.to_string());
+    let outcome = job.run().unwrap();
+    assert_eq!(summary(&outcome), ["a1 1 1"]);
+    assert_eq!(outcome.warnings, [""; 0]);
+}

@@ -3,6 +3,7 @@
 use std::io::Cursor;
 
 use integer_encoding::VarIntReader;
+use taskbag_clipper::Shape;
 use taskbag_sdk::{Value, json};
 
 use crate::support::*;
@@ -56,6 +57,16 @@ fn geojson_from_many_parts_is_one_document() {
     let document: Value = serde_json::from_slice(&outcome.outputs["out"]).unwrap();
     assert!(outcome.phases["clip"] > 1);
     assert_eq!(document["features"].as_array().unwrap().len(), 40 * 20);
+}
+
+#[test]
+fn geojson_stays_valid_where_reprojection_bends_an_edge() {
+    // In degrees, the notch reaches through the long top edge, which stays straight.
+    let [left, middle, right, bottom, top] = [400e3, 500e3, 600e3, 5_600e3, 5_700e3];
+    let notched = [Shape::from_ring([[left, bottom], [middle, top - 1.0], [right, bottom], [right, top], [left, top]])];
+    let pieces = pieces(&job(&notched, &[]).option("op", "difference").option("out", "out.geojson").run().unwrap());
+    assert!(pieces[0].shape.view().polygons().len() > 1);
+    assert_near(pieces[0].shape.bounds().center()[0], 9.0, 1e-6);
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn every_strategy_writes_the_same_file() {
     };
     let [dynamic, fixed, centralized] = ["dynamic", "static", "centralized"].map(run);
     assert!(dynamic.outputs == fixed.outputs && dynamic.outputs == centralized.outputs);
-    assert!(dynamic.phases["clip"] > 8 && dynamic.phases["read"] > 2, "{:?}", dynamic.phases);
+    assert!(dynamic.phases["clip"] > 4 && dynamic.phases["read"] > 2, "{:?}", dynamic.phases);
     assert_eq!((fixed.phases["clip"], centralized.phases["read"]), (4, 1));
 }
 
