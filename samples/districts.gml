@@ -2,6 +2,12 @@
 <!-- An invented place. -->
 <s:FeatureCollection gml:id="districts" xmlns:s="urn:example:samples" xmlns:gml="http://www.opengis.net/gml/3.2"
     xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:schemaLocation="urn:example:samples districts.xsd">
+  <gml:boundedBy>
+    <gml:Envelope srsName="urn:ogc:def:crs:EPSG::25832">
+      <gml:lowerCorner>500000 5700000</gml:lowerCorner>
+      <gml:upperCorner>512000 5709000</gml:upperCorner>
+    </gml:Envelope>
+  </gml:boundedBy>
   <s:featureMember>
     <s:district gml:id="district.1">
       <s:geometry>

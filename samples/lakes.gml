@@ -2,6 +2,12 @@
 <!-- An invented place. -->
 <s:FeatureCollection gml:id="lakes" xmlns:s="urn:example:samples" xmlns:gml="http://www.opengis.net/gml/3.2"
     xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:schemaLocation="urn:example:samples lakes.xsd">
+  <gml:boundedBy>
+    <gml:Envelope srsName="urn:ogc:def:crs:EPSG::25832">
+      <gml:lowerCorner>500942 5701205</gml:lowerCorner>
+      <gml:upperCorner>512852 5708069</gml:upperCorner>
+    </gml:Envelope>
+  </gml:boundedBy>
   <s:featureMember>
     <s:lake gml:id="lake.1">
       <s:geometry>
