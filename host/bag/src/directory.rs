@@ -14,6 +14,8 @@ use crate::{Bag, Content, Job, JobId, Pool, Result, State, Timestamp};
 const DIRECTORY: &str = "directory";
 /// How long a record may take to follow the listing or the blob that was written for it.
 pub(crate) const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+/// More than a wrong time zone puts a clock out.
+const MOST_SKEW: Duration = Duration::from_secs(48 * 3600);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Announcement {
@@ -39,9 +41,9 @@ impl Listing {
         self.etag == other.etag
     }
 
-    /// It rests on the writer's clock.
+    /// At least this old, even if the writer's clock was far behind.
     pub(crate) fn age(&self, now: Timestamp) -> Duration {
-        now.since(self.announced.at)
+        now.since(self.announced.at + MOST_SKEW)
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{JobId, Pool, Result, TaskId, Timestamp, WorkerId};
+use crate::{JobId, Pool, Result, TaskId, Timestamp, WorkerId, record};
 
 const ROSTER: &str = "workers";
 /// A worker that misses this many reports is taken for dead.
@@ -62,8 +62,11 @@ impl WorkerReport {
 }
 
 impl Pool {
+    /// Lists only as many tasks as fit the row, since each report would otherwise leave a blob behind.
     pub async fn report_for_work(&self, report: &WorkerReport) -> Result<()> {
-        self.rows(ROSTER).put(&report.id.to_string(), report).await
+        let (rows, mut report) = (self.rows(ROSTER), report.clone());
+        while !rows.fits(&record::encode(&report)) && report.running.pop().is_some() {}
+        rows.put(&report.id.to_string(), &report).await
     }
 
     pub async fn leave(&self, worker: WorkerId) -> Result<()> {

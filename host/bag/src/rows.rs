@@ -59,11 +59,15 @@ impl Rows {
         self.put_if(key, record::encode(value), Condition::Always).await.map(drop)
     }
 
+    /// Whether the value needs no blob.
+    pub fn fits(&self, encoded: &[u8]) -> bool {
+        encoded.len() + WRAPPER_BYTES <= self.pool.store().traits.max_row
+    }
+
     /// Whether `condition` held. A write whose reply was lost may have been made even if not.
     pub async fn put_if(&self, key: &str, encoded: Bytes, condition: Condition) -> Result<bool> {
         let store = self.pool.store();
-        let fits = encoded.len() + WRAPPER_BYTES <= store.traits.max_row;
-        let content = if fits { Content::inline(encoded) } else { self.overflow.put(encoded).await? };
+        let content = if self.fits(&encoded) { Content::inline(encoded) } else { self.overflow.put(encoded).await? };
         match store.table.put(&self.partition, key, record::encode_compact(&content), condition).await {
             Ok(_) => Ok(true),
             Err(StoreError::Conflict) => Ok(false),

@@ -12,7 +12,7 @@ use super::tree::Node;
 use crate::World;
 
 /// Longer than a collection waits for a writer, by any process's clock.
-const LONG_AFTER: Duration = Duration::from_secs(24 * 3600);
+const LONG_AFTER: Duration = Duration::from_secs(72 * 3600);
 
 pub struct Finished {
     pub bag: Bag,
