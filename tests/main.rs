@@ -6,12 +6,14 @@ mod crashes;
 mod grants;
 #[path = "guests/support.rs"]
 mod guests;
+mod heat;
 mod hostile;
 mod housekeeping;
 mod jobs;
 mod layering;
 mod overlay;
 mod predictions;
+mod ranks;
 mod reruns;
 mod server;
 mod sizes;

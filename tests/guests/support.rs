@@ -11,7 +11,7 @@ static BUILT: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     guest_cargo::build_components(&sources, Path::new(env!("CARGO_TARGET_TMPDIR")), &[]).expect("the guests build")
 });
 
-/// The component of the package `name`: `misfit`, `borrower` or `hoarder`.
+/// The component of the package `name`: `misfit`, `parley`, `borrower` or `hoarder`.
 pub fn path(name: &str) -> &'static Path {
     BUILT.iter().find(|path| path.file_stem().is_some_and(|stem| stem == name)).expect("a guest has that name")
 }

@@ -17,6 +17,7 @@ pub(crate) mod key {
     pub const COMMIT: &str = "w.commit.";
     pub const GATE: &str = "w.gate.";
     pub const CLAIM: &str = "w.claim.";
+    pub const WORLD: &str = "w.world.";
     pub const TALLY: &str = "tally.";
     pub const LOG: &str = "log.";
     pub const USAGE: &str = "usage.";

@@ -38,7 +38,7 @@ impl Portion {
         }
     }
 
-    /// Keeps the order of the tasks. One that costs more than the portion travels alone.
+    /// Keeps the order of the tasks. A rank travels alone, and so does a task that costs more than the portion.
     pub fn cut(self, tasks: Vec<Task>) -> Vec<Vec<Task>> {
         let mut packs: Vec<Vec<Task>> = Vec::new();
         let (mut cost, mut bytes) = (0.0, 0);
@@ -46,7 +46,12 @@ impl Portion {
             let (task_cost, task_bytes) = (weight_of(&task), task.payload.weight());
             (cost, bytes) = (cost + task_cost, bytes + task_bytes);
             match packs.last_mut() {
-                Some(pack) if cost <= self.cost && bytes <= MOST_PACK_BYTES && pack.len() < MOST_PACK_TASKS => {
+                Some(pack)
+                    if task.rank.or(pack[0].rank).is_none()
+                        && cost <= self.cost
+                        && bytes <= MOST_PACK_BYTES
+                        && pack.len() < MOST_PACK_TASKS =>
+                {
                     pack.push(task);
                 }
                 _ => {

@@ -131,12 +131,14 @@ impl Bag {
         let queues = &self.pool().store().queues;
         let Some(job) = job.filter(|job| job.state != State::Removed) else {
             queues.destroy(&self.queue()).await?;
+            self.destroy_rank_queues().await?;
             self.lasting_rows().delete_prefix("").await?;
             self.pool().folder(&format!("{JOB_FOLDERS}{}", self.id())).clear_except(&[]).await?;
             return self.job_rows().delete(&self.id().to_string(), None).await;
         };
         if job.is_final() {
             queues.destroy(&self.queue()).await?;
+            self.destroy_rank_queues().await?;
         }
         if job.sheds_work() {
             self.work_rows().delete_prefix(key::WORK).await?;

@@ -11,8 +11,8 @@ use crate::offspring::Offspring;
 use crate::pack::Awaited;
 use crate::run::{MOST_LINE_BYTES, shorten};
 use crate::{
-    Bag, Code, Commit, Effects, FailedTask, Failure, Job, Journal, LogLine, Origin, Pack, Result, Step, Tally, Task,
-    Timestamp, WorkerId,
+    Bag, Code, Commit, Effects, FailedTask, Failure, Job, Journal, LogLine, Origin, Pack, Rank, Result, Step, Tally,
+    Task, Timestamp, WorkerId,
 };
 
 const MOST_LOG_BYTES: usize = 1 << 20;
@@ -162,6 +162,7 @@ impl Draft<'_> {
             if let Some(awaited) = &mut task.awaited {
                 awaited.skip += effects.results_read;
             }
+            task.rank = task.rank.map(Rank::after_checkpoint);
             self.offspring.add_alone(Task { origin: Origin::Step, payload: state, failures: 0, ..task })
         } else {
             let phase = self.tally.phase(&task.phase);
@@ -174,12 +175,12 @@ impl Draft<'_> {
 
     /// Gives the packs whose results follow those of `parent`.
     fn spawn(&mut self, parent: &Task, children: Vec<Step>, join: Option<Step>) -> Range<u32> {
-        let mut task = |id, Step { payload, phase, cost }, is_final| {
+        let mut task = |id, Step { payload, phase, cost, rank }, is_final| {
             let tally = self.tally.phase(&phase);
             tally.created += 1;
             tally.created_cost += f64::from(cost);
             let (origin, depth, item) = (Origin::Step, parent.depth + 1, parent.item.clone());
-            Task { id, origin, payload, phase, cost, failures: 0, depth, is_final, item, awaited: None }
+            Task { id, origin, payload, phase, cost, failures: 0, depth, is_final, item, awaited: None, rank }
         };
         let are_final = parent.is_final && join.is_none();
         let children = children.into_iter().enumerate();

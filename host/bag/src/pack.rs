@@ -8,7 +8,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use taskbag_storage::{Error as StoreError, Lease};
 
-use crate::{Bag, Content, PackId, Result, TaskId, record};
+use crate::{Bag, Content, PackId, Rank, Result, TaskId, record};
 
 /// More than what a message holds besides its tasks.
 const ENVELOPE_BYTES: usize = 256;
@@ -40,6 +40,8 @@ pub struct Task {
     pub item: Option<Arc<str>>,
     /// For a join, the children whose results it reads.
     pub awaited: Option<Box<Awaited>>,
+    #[serde(default)]
+    pub rank: Option<Rank>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -64,6 +66,7 @@ impl Task {
             is_final: true,
             item: None,
             awaited: None,
+            rank: None,
         }
     }
 

@@ -11,11 +11,12 @@ pub struct Pool {
     store: Store,
     env: Env,
     pub(crate) turns: crate::rate::Turns,
+    pub(crate) doorbells: crate::ranks::Doorbells,
 }
 
 impl Pool {
     pub fn new(store: Store, env: Env) -> Self {
-        Self { store, env, turns: Default::default() }
+        Self { store, env, turns: Default::default(), doorbells: Default::default() }
     }
 
     pub fn store(&self) -> &Store {

@@ -56,7 +56,9 @@ impl Owner {
     }
 
     fn of_queue_or_partition(name: &str) -> Self {
-        name.strip_prefix(JOB_PREFIX).and_then(|id| id.parse().ok()).map_or(Self::Pool, Self::Job)
+        name.strip_prefix(JOB_PREFIX)
+            .and_then(|rest| rest.split('-').next()?.parse().ok())
+            .map_or(Self::Pool, Self::Job)
     }
 }
 

@@ -9,13 +9,16 @@ pub(crate) const PLUGIN_INTERFACE: &str = "taskbag:task/plugin@1.0.0";
 
 const TASK_PACKAGE: &str = "taskbag:task";
 const TASK_VERSION: Version = Version::new(1, 0, 0);
+const RANKS_PACKAGE: &str = "taskbag:ranks";
+const RANKS_VERSION: Version = Version::new(1, 0, 0);
 const WASI_PACKAGES: [&str; 7] =
     ["wasi:cli", "wasi:clocks", "wasi:filesystem", "wasi:http", "wasi:io", "wasi:random", "wasi:sockets"];
 const WASI_VERSION: Version = Version::new(0, 2, 12);
 
 /// Lists the host's packages, for error messages.
 pub(crate) fn offered() -> String {
-    format!("{TASK_PACKAGE}@{TASK_VERSION} and WASI {WASI_VERSION} ({})", WASI_PACKAGES.join(", "))
+    let wasi = WASI_PACKAGES.join(", ");
+    format!("{TASK_PACKAGE}@{TASK_VERSION}, {RANKS_PACKAGE}@{RANKS_VERSION} and WASI {WASI_VERSION} ({wasi})")
 }
 
 /// The name that manifests and `--with` use: `clipper` for `taskbag:clipper/clipper@1.0.0`.
@@ -38,6 +41,7 @@ impl<'a> HostInterface<'a> {
         let (package, rest) = name.split_once('/')?;
         let offered = match package {
             TASK_PACKAGE => TASK_VERSION,
+            RANKS_PACKAGE => RANKS_VERSION,
             _ if WASI_PACKAGES.contains(&package) => WASI_VERSION,
             _ => return None,
         };

@@ -9,8 +9,9 @@ use crate::interfaces::{self, HostInterface};
 use crate::{Error, Result};
 
 wasmtime::component::bindgen!({
-    path: "../../wit/task",
-    world: "task-plugin",
+    path: ["../../wit/task", "../../wit/ranks"],
+    inline: "package taskbag:host; world task-plugin { include taskbag:ranks/rank-plugin@1.0.0; }",
+    world: "taskbag:host/task-plugin",
     imports: {
         "taskbag:task/blobs.[method]reader.read": async | trappable,
         "taskbag:task/blobs.[method]writer.write": async | trappable,
@@ -21,6 +22,11 @@ wasmtime::component::bindgen!({
         "taskbag:task/task.join": async | trappable,
         "taskbag:task/task.next-results": async | trappable,
         "taskbag:task/task.checkpoint": async | trappable,
+        "taskbag:ranks/ranks.spawn": async | trappable,
+        "taskbag:ranks/ranks.send": async | trappable,
+        "taskbag:ranks/ranks.receive": async | trappable,
+        "taskbag:ranks/ranks.offer": async | trappable,
+        "taskbag:ranks/ranks.take": async | trappable,
         default: trappable,
     },
     with: {

@@ -74,7 +74,8 @@ impl Delivery {
             return self.commit(&job, outcomes, Vec::new()).await;
         }
         let Some(program) = assignment.load(&job).await else { return self.hand_back().await };
-        if self.pack.is_suspect {
+        // A rank could not finish without the others beside it.
+        if self.pack.is_suspect && tasks[0].rank.is_none() {
             drop(seat);
             let alone = assignment.shared.admission.seat(job.spec.priority, Company::Alone);
             let Some(granted) = assignment.while_open(alone).await else { return self.hand_back().await };

@@ -151,7 +151,9 @@ impl Slice {
         let long_run = |run: &Run| {
             let task = &self.tasks[run.index].0;
             let (phase, cost) = (task.phase.clone(), task.cost.into());
-            (!pack.is_suspect).then(|| LongRun { phase, cost, started: run.started, signals: run.signals.clone() })
+            // A rank keeps the pace of its world, and a second run of it could only stand by.
+            let may_be_backed_up = !pack.is_suspect && task.rank.is_none();
+            may_be_backed_up.then(|| LongRun { phase, cost, started: run.started, signals: run.signals.clone() })
         };
         let runs = self.running.iter().filter_map(long_run).collect();
         AbortOnDropHandle::new(tokio::spawn(self.assignment.clone().look_out(pack.clone(), runs, overtaken.clone())))
@@ -168,7 +170,8 @@ impl Slice {
         let (signals, started) = (run.signals(), Instant::now());
         let (program, assignment) = (self.program.clone(), self.assignment.clone());
         let ended = self.assignment.shared.compute.spawn(async move {
-            let ((run, result), busy) = Seated::new(seat, program.run(run)).await;
+            let driven = Box::pin(run.drive(assignment.shared.config.lease, |run| program.run(run)));
+            let ((run, result), busy) = Seated::new(seat, driven).await;
             let was_asked_to_move = run.signals().was_asked_to_move();
             let (effects, journal) = run.into_parts();
             if was_asked_to_move && effects.checkpoint.is_some() {
@@ -196,7 +199,9 @@ impl Slice {
         let fails_for_good = match &ended.result {
             Ok(effects) => {
                 self.held_bytes += effects.weight;
-                self.assignment.contract.record(task, ended.wall);
+                if task.rank.is_none() {
+                    self.assignment.contract.record(task, ended.wall);
+                }
                 false
             }
             Err(failure) => {

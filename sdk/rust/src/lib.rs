@@ -59,6 +59,7 @@ mod item;
 pub mod map_reduce;
 pub mod options;
 mod plugin;
+pub mod ranks;
 mod report;
 mod supertile;
 mod task;
@@ -79,6 +80,7 @@ pub use item::Item;
 pub use map_reduce::{Mapper, Partition};
 pub use options::{Choice, Options};
 pub use plugin::Plugin;
+pub use ranks::Communicator;
 pub use report::{log, progress, secret, warn};
 pub use supertile::Supertile;
 pub use task::{Results, Spawner, Task};
@@ -89,8 +91,8 @@ pub mod prelude {
     pub use serde::{Deserialize, Serialize};
 
     pub use crate::{Blob, Bytes, Choice, Input, Item, Options, Output, Plugin, Rng, Task, Value, Writer};
+    pub use crate::{Communicator, Mapper, Partition, Split};
     pub use crate::{Context, Result, bail, ensure, export, json, log, progress, retryable, warn};
-    pub use crate::{Mapper, Partition, Split};
 }
 
 /// What [`export!`] expands to. It is no part of the interface.

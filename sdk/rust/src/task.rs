@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::host::blobs::Data;
 use crate::host::task::TaskOptions;
-use crate::{Context, Result, Rng, codec, host};
+use crate::{Communicator, Context, Result, Rng, codec, host};
 
 /// How many results a join fetches in one call.
 const RESULTS_PER_CALL: u32 = 256;
@@ -84,6 +84,16 @@ impl<S: Serialize> Task<S> {
     pub fn fork(&self, children: impl IntoIterator<Item = S>, join: S) -> Result<()> {
         children.into_iter().try_for_each(|child| self.spawn(child))?;
         self.join(join)
+    }
+
+    /// Starts a child for each of `steps`, from 1 to 1,024 of them, as the [ranks](crate::ranks) of a new world.
+    pub fn ranks(&self, steps: impl IntoIterator<Item = S>) -> Result<()> {
+        Spawner::new(None).ranks(steps)
+    }
+
+    /// In a rank, the communicator of all the ranks that were started with it.
+    pub fn world(&self) -> Result<Communicator> {
+        Communicator::world()
     }
 
     /// Spawns or joins in a phase, which groups tasks in progress and timings. A task is otherwise in its parent's.
@@ -178,6 +188,13 @@ impl<S: Serialize> Spawner<S> {
     /// Like [`Task::spawn`].
     pub fn spawn(&self, step: S) -> Result<()> {
         host::task::spawn(&encode_step(&step)?, self.options.as_ref());
+        Ok(())
+    }
+
+    /// Like [`Task::ranks`].
+    pub fn ranks(&self, steps: impl IntoIterator<Item = S>) -> Result<()> {
+        let payloads = steps.into_iter().map(|step| encode_step(&step)).collect::<Result<Vec<_>>>()?;
+        host::ranks::spawn(&payloads, self.options.as_ref());
         Ok(())
     }
 

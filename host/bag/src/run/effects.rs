@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
-use crate::{Content, Output};
+use serde::{Deserialize, Serialize};
+
+use crate::{Content, Output, Rank};
 
 /// What a run did. It takes effect all together, in the commit of the task's pack, or not at all.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Effects {
     pub results: Vec<Content>,
     pub children: Vec<Step>,
@@ -17,9 +19,10 @@ pub struct Effects {
 }
 
 /// A task to be.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Step {
     pub payload: Content,
     pub phase: Arc<str>,
     pub cost: f32,
+    pub rank: Option<Rank>,
 }

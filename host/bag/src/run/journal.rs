@@ -1,11 +1,13 @@
 //! What a task tells the user, within limits.
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) const MOST_LINE_BYTES: usize = 4 << 10;
 const MOST_LOG_BYTES: usize = 64 << 10;
 const MOST_WARNINGS: usize = 100;
 
 /// The log and the warnings of one run.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Journal {
     pub log: Vec<String>,
     pub warnings: Vec<String>,

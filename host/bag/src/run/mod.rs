@@ -4,6 +4,7 @@ mod effects;
 mod failure;
 mod files;
 mod journal;
+mod ranks;
 mod sample;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub(crate) use journal::{MOST_LINE_BYTES, shorten};
 pub use sample::Sample;
 
 use crate::id::hash;
+use crate::ranks::Post;
 use crate::{Bag, Content, Limits, Origin, Results, Spec, Task, TaskId};
 
 const MOST_CHILDREN: usize = 1_000_000;
@@ -88,6 +90,8 @@ pub struct TaskRun {
     task: Task,
     signals: Arc<Signals>,
     children_results: Option<Results>,
+    /// For a rank, while it holds its seat.
+    post: Option<Box<Post>>,
     written: u64,
     sample: Option<Sample>,
     effects: Effects,
@@ -97,7 +101,18 @@ pub struct TaskRun {
 impl TaskRun {
     pub fn new(bag: Bag, spec: Arc<Spec>, task: Task) -> Self {
         let (signals, effects, journal) = Default::default();
-        Self { bag, spec, task, signals, children_results: None, written: 0, sample: None, effects, journal }
+        Self {
+            bag,
+            spec,
+            task,
+            signals,
+            children_results: None,
+            post: None,
+            written: 0,
+            sample: None,
+            effects,
+            journal,
+        }
     }
 
     /// A first task on an in-memory store of its own, for trying out a plugin. `options` is a JSON object.
@@ -256,7 +271,7 @@ impl TaskRun {
         if cost.is_nan() || cost < 0.0 {
             return refuse(format!("a task's cost must be zero or more, not {cost}"));
         }
-        Ok(Step { payload: self.hold(payload).await?, phase, cost: (cost as f32).min(f32::MAX) })
+        Ok(Step { payload: self.hold(payload).await?, phase, cost: (cost as f32).min(f32::MAX), rank: None })
     }
 
     /// Keeps a value until the commit. Where it goes depends on sizes alone, so every run decides alike.

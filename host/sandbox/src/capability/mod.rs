@@ -5,6 +5,7 @@ mod console;
 mod files;
 mod handle;
 mod net;
+mod ranks;
 mod report;
 mod secrets;
 mod task;

@@ -96,7 +96,7 @@ impl wit::HostTaskOptions for Guest {
     }
 }
 
-fn look_up(handles: &ResourceTable, options: Option<Resource<OpenOptions>>) -> Result<Option<&TaskOptions>> {
+pub(super) fn look_up(handles: &ResourceTable, options: Option<Resource<OpenOptions>>) -> Result<Option<&TaskOptions>> {
     options.map(|options| Ok(&handles.get(&options)?.value)).transpose()
 }
 

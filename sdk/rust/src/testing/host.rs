@@ -2,6 +2,8 @@
 //!
 //! Where the real host would trap, these panic.
 
+pub mod ranks;
+
 use super::state::{self, Planned};
 
 pub mod plugin {
@@ -14,7 +16,7 @@ pub mod plugin {
 
 pub mod blobs {
     use std::cell::RefCell;
-    use std::rc::Rc;
+    use std::sync::Arc;
 
     use super::state;
 
@@ -24,7 +26,7 @@ pub mod blobs {
         Stored(Vec<u8>),
     }
 
-    pub struct Reader(pub(super) Rc<Vec<u8>>);
+    pub struct Reader(pub(super) Arc<Vec<u8>>);
 
     impl Reader {
         pub fn open(source: &[u8]) -> Result<Self, String> {
@@ -214,6 +216,8 @@ pub mod secrets {
 /// Stands in for the SDK's own layer over `wasi:http`.
 #[cfg(feature = "http")]
 pub mod http {
+    use std::cell::RefCell;
+    use std::rc::Rc;
     use std::time::Duration;
 
     use crate::http::{Error, Request, Response, site};
@@ -221,8 +225,12 @@ pub mod http {
     pub type Body = std::io::Cursor<Vec<u8>>;
     pub type Network = dyn Fn(Request<&[u8]>) -> Result<Response<Vec<u8>>, Error>;
 
+    thread_local! {
+        pub static NETWORK: RefCell<Option<Rc<Network>>> = const { RefCell::new(None) };
+    }
+
     pub fn send(request: Request<&[u8]>, _timeout: Duration) -> Result<Response<Body>, Error> {
-        let network = super::state::with(|run| run.job.network.clone());
+        let network = NETWORK.with_borrow(Clone::clone);
         let network = network.ok_or_else(|| Error::Denied(site(request.uri())))?;
         Ok(network(request)?.map(Body::new))
     }

@@ -2,7 +2,8 @@
 //!
 //! It follows the real host's rules: every step and result is encoded, a task's effects count only if it succeeds,
 //! and a [`retryable`](crate::retryable) error gets three attempts. Tasks run one at a time on the test's thread, with
-//! no limit on memory or time, and a panic is the test's own.
+//! no limit on memory or time, and a panic is the test's own. Ranks take turns on threads of their own, and have no
+//! network.
 //!
 //! ```
 //! use taskbag_sdk::{prelude::*, testing::Job};
@@ -29,10 +30,11 @@
 pub(crate) mod host;
 mod runner;
 mod state;
+mod world;
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Map;
@@ -48,6 +50,8 @@ use crate::{Plugin, Result, Value, ensure, json, plugin};
 pub struct Job<P> {
     options: Map<String, Value>,
     state: JobState,
+    #[cfg(feature = "http")]
+    network: Option<std::rc::Rc<host::http::Network>>,
     plugin: PhantomData<P>,
 }
 
@@ -86,7 +90,13 @@ pub struct Attachment {
 impl<P: Plugin> Job<P> {
     /// A job with no options yet.
     pub fn new() -> Self {
-        Self { options: Map::new(), state: JobState::default(), plugin: PhantomData }
+        Self {
+            options: Map::new(),
+            state: JobState::default(),
+            #[cfg(feature = "http")]
+            network: None,
+            plugin: PhantomData,
+        }
     }
 
     /// Sets an option. A choice is its spelling, a repeated option an array, and an output its file's name.
@@ -97,13 +107,13 @@ impl<P: Plugin> Job<P> {
 
     /// Gives an input option a file.
     pub fn input(mut self, option: &str, file_name: &str, content: impl Into<Vec<u8>>) -> Self {
-        self.state.inputs.insert(option.to_owned(), Rc::new(content.into()));
+        self.state.inputs.insert(option.to_owned(), Arc::new(content.into()));
         self.option(option, file_name)
     }
 
     /// Puts a file with `extension` beside an input option's file.
     pub fn companion(mut self, option: &str, extension: &str, content: impl Into<Vec<u8>>) -> Self {
-        self.state.inputs.insert(state::file_key(option, Some(extension)), Rc::new(content.into()));
+        self.state.inputs.insert(state::file_key(option, Some(extension)), Arc::new(content.into()));
         self
     }
 
@@ -119,7 +129,7 @@ impl<P: Plugin> Job<P> {
         mut self,
         answer: impl Fn(http::Request<&[u8]>) -> Result<http::Response<Vec<u8>>, crate::http::Error> + 'static,
     ) -> Self {
-        self.state.network = Some(Rc::new(answer));
+        self.network = Some(std::rc::Rc::new(answer));
         self
     }
 
@@ -171,7 +181,9 @@ impl<P: Plugin> Job<P> {
         self.state.inputs.retain(|key, _| declared(key));
         self.state.options = Value::Object(self.options).to_string();
         P::read(&mut Values::parse(&self.state.options)?)?;
-        Ok(Runner { plugin: plugin::run::<P>, job: Rc::new(self.state), outcome: Outcome::default() })
+        #[cfg(feature = "http")]
+        host::http::NETWORK.set(self.network);
+        Ok(Runner { plugin: plugin::run::<P>, job: Arc::new(self.state), outcome: Outcome::default() })
     }
 }
 

@@ -1,20 +1,20 @@
 //! Runs a tree of tasks, one at a time, by the rules of the WIT.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::Outcome;
 use super::host::blobs::Data;
 use super::host::plugin::Failure;
 use super::host::task::Origin;
 use super::state::{self, Effects, JobState, Planned, TaskState};
+use super::{Outcome, world};
 use crate::{Context, Result, Value, bail, codec, ensure};
 
 const ATTEMPTS: u32 = 3;
 
 pub struct Runner {
     pub plugin: fn() -> Result<(), Failure>,
-    pub job: Rc<JobState>,
+    pub job: Arc<JobState>,
     pub outcome: Outcome,
 }
 
@@ -22,60 +22,116 @@ impl Runner {
     /// Runs a task that has no parent, and all that it starts.
     pub fn run_root(&mut self, origin: Origin, index: usize, payload: Vec<u8>) -> Result<Vec<Value>> {
         let (id, payload) = (derive_id(self.job.seed, index), Data::Inline(payload));
-        let root =
-            TaskState { id, origin, payload, phase: String::new(), results_are_final: true, joined: Rc::default() };
+        let root = TaskState {
+            id,
+            origin,
+            payload,
+            phase: String::new(),
+            results_are_final: true,
+            joined: Arc::default(),
+            world: None,
+        };
         let parse = |data| serde_json::from_slice(&codec::load(data)?).context("a final result is not JSON");
         self.run_tree(root)?.into_iter().map(parse).collect()
     }
 
-    /// Follows joins and checkpoints in a loop, so that long iterations need no stack.
-    fn run_tree(&mut self, mut task: TaskState) -> Result<Vec<Data>> {
+    fn run_tree(&mut self, task: TaskState) -> Result<Vec<Data>> {
+        let effects = self.run_task(&task)?;
+        self.follow(task, effects)
+    }
+
+    /// Runs all that comes of `effects`. Joins and checkpoints are a loop, so that long iterations need no stack.
+    fn follow(&mut self, mut task: TaskState, mut effects: Effects) -> Result<Vec<Data>> {
         let mut results = Vec::new();
         loop {
-            let Effects { results: emitted, children, join, checkpoint, .. } = self.run_task(&task)?;
-            results.extend(emitted);
-            if let Some(payload) = checkpoint {
-                ensure!(children.is_empty() && join.is_none(), "a run that checkpoints may not spawn or join");
-                task = TaskState { origin: Origin::Step, payload, ..task };
-                continue;
+            results.append(&mut effects.results);
+            if !resume(&mut task, &mut effects)? {
+                *self.outcome.phases.entry(task.phase.clone()).or_default() += 1;
+                self.outcome.tasks += 1;
+                let (count, join) = (effects.children.len(), effects.join.take());
+                let below = self.run_children(&task, effects, task.results_are_final && join.is_none())?;
+                let Some(join) = join else {
+                    results.extend(below);
+                    return Ok(results);
+                };
+                task = TaskState { joined: Arc::new(below), ..step(&task, count, join) };
             }
-            *self.outcome.phases.entry(task.phase.clone()).or_default() += 1;
-            self.outcome.tasks += 1;
-            let (count, mut below) = (children.len(), Vec::new());
-            for (index, child) in children.into_iter().enumerate() {
-                let results_are_final = task.results_are_final && join.is_none();
-                below.extend(self.run_tree(TaskState { results_are_final, ..step(&task, index, child) })?);
+            effects = self.run_task(&task)?;
+        }
+    }
+
+    fn run_children(&mut self, parent: &TaskState, effects: Effects, results_are_final: bool) -> Result<Vec<Data>> {
+        let child = |(index, planned)| (index, TaskState { results_are_final, ..step(parent, index, planned) });
+        let (mut children, mut results) = (effects.children.into_iter().enumerate().map(child), Vec::new());
+        while let Some((index, first)) = children.next() {
+            results.extend(match effects.worlds.get(&index) {
+                Some(size) => {
+                    let others = children.by_ref().take(size - 1).map(|(_, rank)| rank);
+                    self.run_world([first].into_iter().chain(others).collect())?
+                }
+                None => self.run_tree(first)?,
+            });
+        }
+        Ok(results)
+    }
+
+    fn run_world(&mut self, mut ranks: Vec<TaskState>) -> Result<Vec<Data>> {
+        let mut results = vec![Vec::new(); ranks.len()];
+        loop {
+            let ended = persist(|attempt| world::attempt(&self.job, &ranks, attempt, self.plugin))?;
+            let mut goes_on = false;
+            for ((rank, results), mut effects) in ranks.iter_mut().zip(&mut results).zip(ended) {
+                self.outcome.logs.append(&mut effects.logs);
+                let mut effects = self.commit(effects);
+                results.append(&mut effects.results);
+                goes_on = resume(rank, &mut effects)?;
+                if !goes_on {
+                    results.extend(self.follow(rank.clone(), effects)?);
+                }
             }
-            let Some(join) = join else {
-                results.extend(below);
-                return Ok(results);
-            };
-            task = TaskState { joined: Rc::new(below), ..step(&task, count, join) };
+            if !goes_on {
+                return Ok(results.concat());
+            }
         }
     }
 
     fn run_task(&mut self, task: &TaskState) -> Result<Effects> {
-        let mut attempt = 1;
-        loop {
+        let effects = persist(|attempt| {
             let (returned, mut effects) = state::attempt(self.job.clone(), task.clone(), attempt, self.plugin);
             self.outcome.logs.append(&mut effects.logs);
-            match returned {
-                Ok(()) => return Ok(self.commit(effects)),
-                Err(Failure::Transient(_)) if attempt < ATTEMPTS => attempt += 1,
-                Err(Failure::Transient(message) | Failure::Permanent(message)) => bail!(message),
-            }
-        }
+            returned.map(|()| effects)
+        })?;
+        Ok(self.commit(effects))
     }
 
     fn commit(&mut self, mut effects: Effects) -> Effects {
         for key in effects.outputs.keys() {
-            Rc::make_mut(&mut self.job).open_outputs.remove(key);
+            Arc::make_mut(&mut self.job).open_outputs.remove(key);
         }
         self.outcome.outputs.append(&mut effects.outputs);
         self.outcome.attachments.append(&mut effects.attachments);
         self.outcome.warnings.append(&mut effects.warnings);
         effects
     }
+}
+
+fn persist<T>(mut attempt: impl FnMut(u32) -> Result<T, Failure>) -> Result<T> {
+    let mut number = 1;
+    loop {
+        match attempt(number) {
+            Ok(done) => return Ok(done),
+            Err(Failure::Transient(_)) if number < ATTEMPTS => number += 1,
+            Err(Failure::Transient(message) | Failure::Permanent(message)) => bail!(message),
+        }
+    }
+}
+
+/// Moves `task` on to its checkpoint, and says whether it made one.
+fn resume(task: &mut TaskState, effects: &mut Effects) -> Result<bool> {
+    let Some(payload) = effects.checkpoint.take() else { return Ok(false) };
+    ensure!(effects.children.is_empty() && effects.join.is_none(), "a run that checkpoints may not spawn or join");
+    (task.origin, task.payload) = (Origin::Step, payload);
+    Ok(true)
 }
 
 fn step(parent: &TaskState, index: usize, planned: Planned) -> TaskState {
@@ -85,7 +141,8 @@ fn step(parent: &TaskState, index: usize, planned: Planned) -> TaskState {
         payload: planned.payload,
         phase: planned.phase.unwrap_or_else(|| parent.phase.clone()),
         results_are_final: parent.results_are_final,
-        joined: Rc::default(),
+        joined: Arc::default(),
+        world: None,
     }
 }
 

@@ -2,15 +2,18 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Attachment;
 use super::host::blobs::Data;
 use super::host::task::Origin;
+use super::world::World;
 use crate::Rng;
 
+pub type Blobs = Arc<Mutex<Vec<Arc<Vec<u8>>>>>;
+
 thread_local! {
-    static BLOBS: RefCell<Vec<Rc<Vec<u8>>>> = const { RefCell::new(Vec::new()) };
+    static BLOBS: RefCell<Blobs> = RefCell::default();
     static RUNNING: RefCell<Option<Run>> = const { RefCell::new(None) };
 }
 
@@ -19,13 +22,11 @@ thread_local! {
 pub struct JobState {
     pub options: String,
     pub seed: u64,
-    pub inputs: BTreeMap<String, Rc<Vec<u8>>>,
+    pub inputs: BTreeMap<String, Arc<Vec<u8>>>,
     /// The outputs that no finished task has set.
     pub open_outputs: BTreeSet<String>,
     pub secrets: BTreeMap<String, Vec<u8>>,
     pub wants_checkpoints: bool,
-    #[cfg(feature = "http")]
-    pub network: Option<Rc<super::host::http::Network>>,
 }
 
 #[derive(Clone)]
@@ -36,7 +37,9 @@ pub struct TaskState {
     pub phase: String,
     pub results_are_final: bool,
     /// In a join, the children's results.
-    pub joined: Rc<Vec<Data>>,
+    pub joined: Arc<Vec<Data>>,
+    /// In a rank, its world and its number there.
+    pub world: Option<(Arc<World>, usize)>,
 }
 
 /// A child or a join that has been asked for.
@@ -50,6 +53,8 @@ pub struct Planned {
 pub struct Effects {
     pub results: Vec<Data>,
     pub children: Vec<Planned>,
+    /// The size of each world, by the index of its first rank among the children.
+    pub worlds: BTreeMap<usize, usize>,
     pub join: Option<Planned>,
     pub checkpoint: Option<Data>,
     pub outputs: BTreeMap<String, Vec<u8>>,
@@ -60,7 +65,7 @@ pub struct Effects {
 
 /// One attempt at one task.
 pub struct Run {
-    pub job: Rc<JobState>,
+    pub job: Arc<JobState>,
     pub task: TaskState,
     pub attempt: u32,
     pub rng: Rng,
@@ -69,7 +74,7 @@ pub struct Run {
 }
 
 /// Calls `plugin` as one attempt at `task`.
-pub fn attempt<T>(job: Rc<JobState>, task: TaskState, attempt: u32, plugin: impl FnOnce() -> T) -> (T, Effects) {
+pub fn attempt<T>(job: Arc<JobState>, task: TaskState, attempt: u32, plugin: impl FnOnce() -> T) -> (T, Effects) {
     let rng = Rng::with_seed(task.id);
     RUNNING.set(Some(Run { job, task, attempt, rng, results_read: 0, effects: Effects::default() }));
     let returned = plugin();
@@ -84,16 +89,29 @@ pub fn with<T>(call: impl FnOnce(&mut Run) -> T) -> T {
     try_with(call).expect("no task is running: run the plugin with `taskbag_sdk::testing::Job`")
 }
 
+pub fn blobs() -> Blobs {
+    BLOBS.with_borrow(Clone::clone)
+}
+
+/// Gives this thread the blobs of another.
+pub fn share_blobs(blobs: Blobs) {
+    BLOBS.set(blobs);
+}
+
+fn with_blobs<T>(call: impl FnOnce(&mut Vec<Arc<Vec<u8>>>) -> T) -> T {
+    call(&mut blobs().lock().unwrap_or_else(PoisonError::into_inner))
+}
+
 pub fn store_blob(bytes: Vec<u8>) -> Vec<u8> {
-    BLOBS.with_borrow_mut(|blobs| {
-        blobs.push(Rc::new(bytes));
+    with_blobs(|blobs| {
+        blobs.push(Arc::new(bytes));
         (blobs.len() - 1).to_le_bytes().to_vec()
     })
 }
 
-pub fn blob(name: &[u8]) -> Result<Rc<Vec<u8>>, String> {
+pub fn blob(name: &[u8]) -> Result<Arc<Vec<u8>>, String> {
     let index = name.try_into().ok().map(usize::from_le_bytes);
-    BLOBS.with_borrow(|blobs| blobs.get(index?).cloned()).ok_or_else(|| "no blob has this name".to_owned())
+    with_blobs(|blobs| blobs.get(index?).cloned()).ok_or_else(|| "no blob has this name".to_owned())
 }
 
 /// Names a file as `option`, or its companion as `option.extension`.

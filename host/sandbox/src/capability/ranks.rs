@@ -1,0 +1,46 @@
+//! Starting ranks, and passing messages and work between them.
+
+use taskbag_bag::{Data, Letter, Wanted};
+use wasmtime::Result;
+use wasmtime::component::Resource;
+
+use super::OpenOptions;
+use super::task::look_up;
+use crate::guest::Guest;
+use crate::link::taskbag::ranks::ranks as wit;
+
+impl wit::Host for Guest {
+    async fn spawn(&mut self, payloads: Vec<wit::Data>, options: Option<Resource<OpenOptions>>) -> Result<()> {
+        let (payloads, options) = (payloads.into_iter().map(Data::from).collect(), look_up(&self.handles, options)?);
+        Ok(self.assignment.run()?.spawn_ranks(payloads, options).await?)
+    }
+
+    fn get_place(&mut self) -> Result<Option<wit::Place>> {
+        Ok(self.run()?.rank().map(|rank| wit::Place { rank: rank.index, size: rank.size }))
+    }
+
+    async fn send(&mut self, to: u32, channel: String, tag: u32, body: wit::Data) -> Result<()> {
+        Ok(self.run()?.send(to, channel, tag, body.into()).await?)
+    }
+
+    async fn receive(
+        &mut self,
+        channel: String,
+        source: Option<u32>,
+        tag: Option<u32>,
+        most: u32,
+        wait: bool,
+    ) -> Result<Vec<wit::Message>> {
+        let wanted = Wanted { channel, source, tag };
+        let message = |Letter { source, tag, body, .. }| wit::Message { source, tag, body: Data::from(&body).into() };
+        Ok(self.run()?.receive(wanted, most, wait).await?.into_iter().map(message).collect())
+    }
+
+    async fn offer(&mut self, work: Vec<wit::Data>) -> Result<()> {
+        Ok(self.run()?.offer(work.into_iter().map(Data::from).collect()).await?)
+    }
+
+    async fn take(&mut self, owner: u32) -> Result<Option<wit::Data>> {
+        Ok(self.run()?.take(owner).await?.map(wit::Data::from))
+    }
+}

@@ -1,0 +1,142 @@
+//! Heat spreading through a square plate whose rim is held at zero, by explicit finite differences.
+//!
+//! Each rank owns a block of tiles. Every cell is computed by the same operations whoever owns it, so the bits do not
+//! depend on the number of ranks.
+
+mod block;
+mod layout;
+mod picture;
+mod plate;
+
+use taskbag_sdk::Supertile;
+use taskbag_sdk::prelude::*;
+
+use crate::block::Block;
+use crate::layout::Layout;
+use crate::plate::{Pattern, Plate, Saved};
+
+const MOST_RANKS: usize = 1024;
+/// What one worker has room for by default.
+const MOST_AUTO_RANKS: usize = 64;
+/// Asking costs a round of messages.
+const STEPS_PER_CHECKPOINT_POLL: u64 = 64;
+
+/// Simulates heat spreading through a square plate, and draws it.
+#[derive(Options)]
+pub struct Heat {
+    /// Where to write the PNG.
+    out: Output,
+    /// Cells along each edge. It is 256, or that of --resume.
+    #[option(minimum = 1, maximum = 4096)]
+    size: Option<usize>,
+    /// The step to stop at, counted from the start even with --resume.
+    #[option(default = 500)]
+    steps: u64,
+    /// The first temperatures.
+    #[option(default = Pattern::Spots)]
+    pattern: Pattern,
+    /// How many ranks to run, or `auto` for as many as the plate keeps busy.
+    #[option(default = "auto".to_owned())]
+    ranks: String,
+    /// For `--ranks auto`: the seconds that one step of a tile of 8 by 8 cells takes.
+    #[option(default = 1e-7, minimum = 1e-12)]
+    tile_seconds: f64,
+    /// For `--ranks auto`: the seconds that sending one tile's edge takes.
+    #[option(default = 1e-5, minimum = 0.0)]
+    send_seconds: f64,
+    /// Checkpoint after every so many steps, as well as when a worker asks.
+    #[option(minimum = 1)]
+    checkpoint_every: Option<u64>,
+    /// Where to write the last temperatures, as a checkpoint for --resume.
+    save: Option<Output>,
+    /// Go on from a file that --save wrote, on any number of ranks.
+    resume: Option<Input>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Step {
+    Begin { layout: Layout, step: u64 },
+    Continue { block: Block, step: u64 },
+    Draw(Layout),
+}
+
+impl Plugin for Heat {
+    type Step = Step;
+
+    fn start(&self, task: &Task<Step>) -> Result<()> {
+        let (mut side, mut step) = (self.size.unwrap_or(256), 0);
+        if let Some(input) = &self.resume {
+            let (name, saved) = (input.name(), Saved::open(input)?);
+            (side, step) = (saved.side, saved.step);
+            ensure!(self.size.is_none_or(|size| size == side), "{name} has {side} cells a side: leave `--size` out");
+            ensure!(step <= self.steps, "{name} is at step {step} already: raise `--steps`");
+        }
+        let layout = self.layout(side)?;
+        task.phase("conduct").ranks((0..layout.ranks()).map(|_| Step::Begin { layout, step }))?;
+        task.phase("draw").join(Step::Draw(layout))
+    }
+
+    fn step(&self, step: Step, task: &Task<Step>) -> Result<()> {
+        match step {
+            Step::Begin { layout, step } => self.conduct(self.first_block(layout, task.world()?.rank())?, step, task),
+            Step::Continue { block, step } => self.conduct(block, step, task),
+            Step::Draw(layout) => self.draw(&Plate::assemble(layout.side, task.results())?, task),
+        }
+    }
+}
+
+impl Heat {
+    fn layout(&self, side: usize) -> Result<Layout> {
+        if self.ranks == "auto" {
+            let supertile = Supertile::new(self.tile_seconds, self.send_seconds);
+            let ranks = supertile.context("`--send-seconds` is too large")?.ranks(layout::tiles(side) as u64);
+            let most = ranks.min(MOST_AUTO_RANKS as u64) as usize;
+            return (1..=most).rev().find_map(|ranks| Layout::new(side, ranks)).context("the plate has no cells");
+        }
+        let ranks = self.ranks.parse().ok().filter(|ranks| (1..=MOST_RANKS).contains(ranks));
+        let ranks = ranks.with_context(|| format!("`--ranks` must be `auto` or from 1 to {MOST_RANKS}"))?;
+        let tiles = layout::tiles(side);
+        let uneven =
+            || format!("{tiles} by {tiles} tiles make no grid of {ranks} blocks: change `--ranks` or `--size`");
+        Layout::new(side, ranks).with_context(uneven)
+    }
+
+    fn first_block(&self, layout: Layout, rank: u32) -> Result<Block> {
+        let (columns, rows) = layout.cells_of(rank);
+        let cells = match &self.resume {
+            Some(input) => Saved::open(input)?.read(columns, rows)?,
+            None => self.pattern.cells(layout.side, columns, rows),
+        };
+        Ok(Block::new(layout, rank, &cells))
+    }
+
+    fn conduct(&self, mut block: Block, mut step: u64, task: &Task<Step>) -> Result<()> {
+        let world = task.world()?;
+        while step < self.steps {
+            block.advance(&world)?;
+            step += 1;
+            progress(step as f64 / self.steps as f64);
+            let is_due = self.checkpoint_every.is_some_and(|every| step.is_multiple_of(every))
+                || step.is_multiple_of(STEPS_PER_CHECKPOINT_POLL) && world.should_checkpoint()?;
+            if is_due && step < self.steps {
+                if world.rank() == 0 {
+                    log(format!("checkpoint at step {step}"));
+                }
+                return task.checkpoint(Step::Continue { block, step });
+            }
+        }
+        task.emit(block)
+    }
+
+    fn draw(&self, plate: &Plate, task: &Task<Step>) -> Result<()> {
+        self.out.set(&picture::draw(plate)?)?;
+        if let Some(save) = &self.save {
+            save.set(&plate.save(self.steps)?)?;
+        }
+        let mean = plate.cells.iter().sum::<f64>() / plate.cells.len() as f64;
+        let seconds = self.steps as f64 * block::RATE / (plate.side as f64 + 1.0).powi(2);
+        task.emit(json!({ "steps": self.steps, "time": seconds, "peak": plate.peak(), "mean": mean }))
+    }
+}
+
+export!(Heat);
