@@ -6,7 +6,7 @@ use std::iter::zip;
 use taskbag_sdk::prelude::*;
 
 use crate::points::Points;
-use crate::{Data, Kmeans, Step};
+use crate::{Data, Kmeans, Method, Step};
 
 /// How many rounds a prediction runs.
 const SAMPLED_ROUNDS: u64 = 2;
@@ -33,6 +33,11 @@ impl Round {
         Self { data, centres, moves: 0, most_moves: task.abridge(u64::from(iterations) + 1, SAMPLED_ROUNDS) - 1 }
     }
 
+    /// Only measures centres that were found in another way.
+    pub fn last(data: Data, centres: Points, moves: u32) -> Self {
+        Self { data, centres, moves, most_moves: 0 }
+    }
+
     pub fn start(self, task: &Task<Step>) -> Result<()> {
         let (phase, centres, dimensions) = (task.phase("cluster"), self.centres.store(), self.centres.dimensions());
         for chunk in &self.data.chunks {
@@ -53,7 +58,8 @@ impl Round {
         if !is_converged && u64::from(self.moves) < self.most_moves {
             return Self { centres: moved, moves: self.moves + 1, ..self }.start(task);
         }
-        if !is_converged {
+        let is_converged = (options.method == Method::Batch).then_some(is_converged);
+        if is_converged == Some(false) {
             warn(format!("the centres were still moving after {} iterations: raise `--iterations`", self.moves));
         }
         if sums.sizes.contains(&0) {

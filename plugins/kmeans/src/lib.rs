@@ -2,6 +2,7 @@
 
 mod batch;
 mod points;
+mod quantise;
 mod vectors;
 
 use csv_rows::Rows;
@@ -9,10 +10,19 @@ use taskbag_sdk::prelude::*;
 
 use crate::batch::{Round, Sums};
 use crate::points::Points;
+use crate::quantise::Quantisation;
 use crate::vectors::Columns;
 
 /// The first centres are picked from about this many points, or four for each cluster if that is more.
 const SAMPLE_POINTS: usize = 10_000;
+
+#[derive(Choice, PartialEq)]
+enum Method {
+    /// Lloyd's algorithm, as iterated map-reduce.
+    Batch,
+    /// Asynchronous vector quantisation, on ranks.
+    Quantise,
+}
 
 /// Clusters vectors by k-means.
 #[derive(Options)]
@@ -26,7 +36,13 @@ pub struct Kmeans {
     clusters: Option<usize>,
     /// A CSV file of the first centres. Without it they are picked by k-means++, which follows --seed.
     start: Option<Input>,
-    /// The most times to move the centres.
+    /// How to move the centres. What `quantise` finds varies a little from run to run.
+    #[option(default = Method::Batch)]
+    method: Method,
+    /// How many ranks learn, with `--method quantise`. One more keeps the shared centres.
+    #[option(default = 4, minimum = 1, maximum = 1023)]
+    ranks: u32,
+    /// The most times to move the centres. With `--method quantise`, how often each rank sends its moves.
     #[option(default = 100)]
     iterations: u32,
     /// A column to use, by its name in the header. Without it all are used.
@@ -43,6 +59,8 @@ pub enum Step {
     Begin(Columns),
     Assign { chunk: Blob, centres: Blob, dimensions: usize },
     Move(Round),
+    Quantise(Quantisation),
+    Measure(Data),
 }
 
 /// What a `Parse` step gives.
@@ -89,6 +107,11 @@ impl Plugin for Kmeans {
                 task.emit(Sums::assign(&Points::load(&chunk, dimensions)?, &Points::load(&centres, dimensions)?))
             }
             Step::Move(round) => round.finish(self, task),
+            Step::Quantise(quantisation) => quantisation.run(self.iterations, task),
+            Step::Measure(data) => {
+                let centres = task.results().next().context("the ranks gave no centres")??;
+                Round::last(data, centres, self.iterations).start(task)
+            }
         }
     }
 }
@@ -112,7 +135,10 @@ impl Kmeans {
         let clusters = clusters.unwrap_or(self.clusters());
         ensure!(points >= clusters as u64, "{name} has {points} points, too few for {clusters} clusters");
         let centres = given.unwrap_or_else(|| sample.spread_out(clusters, &mut task.rng()));
-        Round::first(data, centres, self.iterations, task).start(task)
+        match self.method {
+            Method::Batch => Round::first(data, centres, self.iterations, task).start(task),
+            Method::Quantise => Quantisation::start(data, centres, self, task),
+        }
     }
 
     fn read_start(&self, start: &Input, data: &Data, dimensions: usize) -> Result<Points> {

@@ -39,6 +39,11 @@ impl Points {
         self.coordinates.extend_from_slice(point);
     }
 
+    /// Adds to each point the one of `moves` that has its index.
+    pub fn add(&mut self, moves: &Self) {
+        self.coordinates.iter_mut().zip(&moves.coordinates).for_each(|(coordinate, moved)| *coordinate += moved);
+    }
+
     pub fn get(&self, index: usize) -> &[f64] {
         &self.coordinates[index * self.dimensions..][..self.dimensions]
     }

@@ -50,6 +50,22 @@ fn many_chunks_match_a_sequential_run_from_the_same_start() {
 }
 
 #[test]
+fn quantisation_comes_within_five_percent_of_a_sequential_run() {
+    for (seed, ranks) in [(1, 1), (2, 4), (3, 4), (4, 16)] {
+        let mut rng = Rng::with_seed(seed);
+        let mut points: Vec<Point> = (0..4000).map(|_| [rng.f64().powi(2) * 3.0, rng.f64() + rng.f64()]).collect();
+        let start = points[..8].to_vec();
+        points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        let table = |points: &[Point]| String::from_iter(points.iter().map(|[x, y]| format!("{x},{y}\n")));
+        let job = job(&table(&points)).input("start", "s.csv", table(&start));
+        let outcome = job.option("method", "quantise").option("ranks", ranks).run().unwrap();
+        let ratio = outcome.result["mean_squared_distance"].as_f64().unwrap() / sequential(&points, start).1;
+        assert!(ratio < 1.05, "{ranks} ranks gave {ratio} times the distance");
+        assert_eq!((outcome.phases["quantise"], outcome.warnings.len()), (ranks + 2, 0));
+    }
+}
+
+#[test]
 fn groups_far_apart_are_found_from_any_seed() {
     for seed in 0..20 {
         let job = job("name;x\na;0,5\nb;1,5\nc;1000\nd;1002\ne;-2000").seed(seed).option("decimal-comma", true);
