@@ -17,11 +17,16 @@ pub struct Assembly {
     pub censuses: Both<Census>,
 }
 
-pub fn run(options: &Overlay, Assembly { layout, censuses }: Assembly, task: &Task<Step>) -> Result<()> {
+pub fn run(
+    options: &Overlay,
+    Assembly { layout, censuses }: Assembly,
+    parts: impl Iterator<Item = Result<Part>>,
+    task: &Task<Step>,
+) -> Result<()> {
     let layout = Layout::load(&layout)?;
     let (mut tally, mut table, mut sketches) = (Tally::default(), AreaTable::default(), Vec::new());
     let mut body = Writer::new();
-    for part in task.results::<Part>() {
+    for part in parts {
         let part = part?;
         if let Some(features) = &part.features {
             body.write_all(if tally.features > 0 { &part.separator } else { &[] })?;

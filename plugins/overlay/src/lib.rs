@@ -18,6 +18,7 @@ use taskbag_sdk::prelude::*;
 
 use crate::assemble::Assembly;
 pub use crate::options::Overlay;
+use crate::options::Strategy;
 use crate::plan::Share;
 use crate::read::Layer;
 use crate::side::Both;
@@ -35,6 +36,8 @@ pub enum Step {
     Slice(Blob, Share),
     /// Joins the slices of a heavy subject, and takes what they cover from it.
     Remainder(Blob, Share),
+    /// Does its hand, and helps the other ranks with theirs.
+    Rank(Blob, clip::ranks::Hand),
     Assemble(Box<Assembly>),
 }
 
@@ -57,7 +60,11 @@ impl Plugin for Overlay {
             Step::Spread(layout, share) => clip::spread(&layout, share, task),
             Step::Slice(layout, share) => clip::slice(self, &layout, &share, task),
             Step::Remainder(layout, share) => clip::remainder(self, &layout, &share, task),
-            Step::Assemble(assembly) => assemble::run(self, *assembly, task),
+            Step::Rank(layout, hand) => clip::ranks::run(self, &layout, hand, task),
+            Step::Assemble(assembly) if self.strategy == Strategy::Mpi => {
+                assemble::run(self, *assembly, clip::ranks::parts(task)?, task)
+            }
+            Step::Assemble(assembly) => assemble::run(self, *assembly, task.results(), task),
         }
     }
 }

@@ -69,6 +69,9 @@ pub struct Overlay {
     /// For `--strategy static`: how many equal shares to make.
     #[option(default = 8, minimum = 1, maximum = 10_000)]
     pub(crate) static_shares: usize,
+    /// For `--strategy mpi`: how many ranks to run.
+    #[option(default = 4, minimum = 1, maximum = 1024)]
+    pub(crate) ranks: u32,
 }
 
 #[derive(Choice, Clone, Copy, PartialEq)]
@@ -102,6 +105,8 @@ pub enum Strategy {
     Static,
     /// One task reads and plans, and many clip.
     Centralized,
+    /// Many tasks read, and ranks clip, stealing work from one another.
+    Mpi,
 }
 
 impl Operation {

@@ -3,6 +3,7 @@
 mod batch;
 mod engine;
 mod passes;
+pub mod ranks;
 
 use taskbag_clipper::{Shape, ShapeRef, Shapes};
 use taskbag_sdk::prelude::*;
@@ -25,7 +26,9 @@ pub fn shares(options: &Overlay, layout: &Blob, shares: &[Share], task: &Task<St
     for (done, share) in shares.iter().enumerate() {
         match &share.slices[..] {
             [others] => task.emit(work.whole(share, others)?)?,
-            slices => work.finish(share, slices.iter().map(|others| work.slice(share, others)), task)?,
+            slices => {
+                work.finish(share, slices.iter().map(|others| work.slice(share, others)), |part| task.emit(part))?
+            }
         }
         progress((done + 1) as f64 / shares.len() as f64);
     }
@@ -47,7 +50,7 @@ pub fn slice(options: &Overlay, layout: &Blob, share: &Share, task: &Task<Step>)
 }
 
 pub fn remainder(options: &Overlay, layout: &Blob, share: &Share, task: &Task<Step>) -> Result<()> {
-    Work::new(options, layout)?.finish(share, task.results(), task)
+    Work::new(options, layout)?.finish(share, task.results(), |part| task.emit(part))
 }
 
 struct Work<'a> {
@@ -105,11 +108,16 @@ impl<'a> Work<'a> {
     }
 
     /// Passes on the parts of a heavy subject's slices, and adds its remainder.
-    fn finish(&self, share: &Share, slices: impl Iterator<Item = Result<Sliced>>, task: &Task<Step>) -> Result<()> {
+    fn finish(
+        &self,
+        share: &Share,
+        slices: impl Iterator<Item = Result<Sliced>>,
+        emit: impl Fn(Part) -> Result<()>,
+    ) -> Result<()> {
         let mut covers = Vec::new();
         for sliced in slices {
             let Sliced { part, cover } = sliced?;
-            task.emit(part)?;
+            emit(part)?;
             covers.extend(cover);
         }
         if !share.pass.keeps_remainder() {
@@ -125,6 +133,6 @@ impl<'a> Work<'a> {
         let left = engine::difference(&batch.shapes, subject, covers).with_context(|| passes::failed(side, &parent))?;
         let mut out = PartWriter::new(self.options, &self.layout)?;
         out.remainder(left.view(), side, parent)?;
-        task.emit(out.finish()?)
+        emit(out.finish()?)
     }
 }

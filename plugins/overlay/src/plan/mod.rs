@@ -95,12 +95,17 @@ pub fn run(
     layout.writer(options)?.warnings().iter().for_each(warn);
     let layout = layout.store()?;
 
+    let mut for_ranks = Vec::new();
     for pass in Pass::all(options) {
         let shares = shares(options, pass, &catalogs)?;
         match options.strategy {
             Strategy::Static => deal_equal_counts(shares, options.static_shares, &layout, task)?,
             Strategy::Dynamic | Strategy::Centralized => deal_by_cost(shares, &layout, task)?,
+            Strategy::Mpi => for_ranks.extend(shares.into_iter().map(|(share, _)| share)),
         }
+    }
+    if options.strategy == Strategy::Mpi {
+        crate::clip::ranks::deal(for_ranks, options.ranks, &layout, task)?;
     }
     task.phase("assemble").join(Step::Assemble(Assembly { layout, censuses }.into()))
 }

@@ -13,7 +13,8 @@ fn every_strategy_writes_the_same_file() {
         let job = job(&base, &overlay).option("op", "union").option("static-shares", 2);
         job.option("strategy", strategy).run().unwrap()
     };
-    let [dynamic, fixed, centralized] = ["dynamic", "static", "centralized"].map(run);
+    let [dynamic, fixed, centralized, mpi] = ["dynamic", "static", "centralized", "mpi"].map(run);
+    assert!(dynamic.outputs == mpi.outputs && dynamic.result == mpi.result && mpi.phases["clip"] == 4);
     assert!(dynamic.outputs == fixed.outputs && dynamic.outputs == centralized.outputs);
     assert!(dynamic.phases["clip"] > 4 && dynamic.phases["read"] > 2, "{:?}", dynamic.phases);
     assert_eq!((fixed.phases["clip"], centralized.phases["read"]), (4, 1));
