@@ -7,6 +7,7 @@ from pathlib import Path
 
 import overlay
 import predict
+import ranks
 import scraper
 import tasks
 from measure import ROOT, Bench, Figure
@@ -17,6 +18,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "slots": overlay.slots,
     "sample": overlay.sample,
     "overlay-growth": overlay.growth,
+    "strategies": ranks.strategies,
+    "messages": ranks.messages,
     "rate": tasks.rate,
     "latency": tasks.latency,
     "overlap": tasks.overlap,
