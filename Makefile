@@ -7,9 +7,11 @@ WASM := wasm32-wasip2
 NATIVE := CARGO_TARGET_DIR=$(CURDIR)/target/native
 DEBUG_BINARY := $(CURDIR)/target/debug/taskbag
 WORKSPACES := . plugins sdk/rust sdk/clipper tests/guests plugins/gis-formats/.fuzz
+APT = $(if $(filter 0,$(shell id -u)),,sudo) apt-get
 ARCHIVE = taskbag-$(lastword $(shell target/release/taskbag --version))-$(shell rustc --print host-tuple)
 
-.PHONY: run build test test-guests test-host test-shared lint soak bench dist wasm-target
+.PHONY: run build test test-guests test-host test-console test-python test-shared
+.PHONY: lint audit soak bench dist wasm-target browser
 
 run: build
 	mkdir -p target/sample
@@ -20,7 +22,7 @@ run: build
 build: wasm-target
 	cargo build --release --locked
 
-test: test-guests test-host test-shared
+test: test-guests test-host test-console test-python test-shared
 
 test-guests:
 	cd plugins && $(NATIVE) cargo test --locked --workspace
@@ -30,6 +32,13 @@ test-guests:
 test-host: wasm-target tests/azurite/node_modules
 	cargo test --locked --workspace
 
+test-console: test-host browser tests/console/node_modules
+	TASKBAG_BIN=$(DEBUG_BINARY) npm test --prefix tests/console
+
+test-python: test-host
+	cd sdk/python && TASKBAG_BIN=$(DEBUG_BINARY) PYTHONPATH=src python3 -m unittest discover -s tests
+	$(MAKE) -C examples/python check TASKBAG=$(DEBUG_BINARY)
+
 # Real layers with known answers, read back by GDAL. They are public data, which is kept beside the checkout.
 test-shared: test-host $(PYTHON)
 	@test -d ../shared/data || echo "skipped: there are no real layers in ../shared"
@@ -37,7 +46,7 @@ test-shared: test-host $(PYTHON)
 		TASKBAG=$(DEBUG_BINARY) $(PYTHON)/python ../shared/tools/check_overlay.py $$suite || exit; \
 	done
 
-lint: wasm-target $(PYTHON)
+lint: wasm-target $(PYTHON) tests/console/node_modules
 	for workspace in $(WORKSPACES); do (cd $$workspace && cargo fmt --check --all) || exit; done
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	for workspace in plugins sdk/rust sdk/clipper; do \
@@ -49,6 +58,16 @@ lint: wasm-target $(PYTHON)
 	$(PYTHON)/ruff check .
 	$(PYTHON)/ruff format --check .
 	$(PYTHON)/mypy benches plugins/crs/tools
+	cd sdk/python && $(CURDIR)/$(PYTHON)/mypy src
+	npm run --prefix tests/console lint
+
+# Needs cargo-deny, and the network for its database of advisories.
+audit:
+	cargo deny check
+	cargo deny --manifest-path plugins/Cargo.toml check --config deny.toml
+
+soak: wasm-target
+	cargo run --release --locked --example simulate -- soak
 
 # For example, make bench BENCH="--quick intersection rate".
 bench: build $(TOOLS)/peers/bin tests/azurite/node_modules
@@ -66,6 +85,10 @@ dist: build
 
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
+
+# Set CHROMIUM to the path of a browser, where apt is not at hand.
+browser:
+	@test -x "$${CHROMIUM:-/usr/bin/chromium}" || { $(APT) update --quiet && $(APT) install --yes --no-install-recommends chromium; }
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund
