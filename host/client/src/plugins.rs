@@ -11,7 +11,7 @@ use taskbag_sandbox::{Inspection, Manifest};
 
 use crate::{Bundled, Client, Mistake, mistake, rfc3339};
 
-const MOST_COMPONENT_BYTES: u64 = 200 << 20;
+const MOST_COMPONENT_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PluginRef {
