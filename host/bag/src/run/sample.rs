@@ -60,7 +60,7 @@ impl Task {
     pub fn sampled_offspring(&self, children: Vec<Step>, join: Option<Step>) -> (Vec<Self>, Option<Self>) {
         let task = |id, step: Step, is_final| {
             let (payload, phase, cost, depth) = (step.payload, step.phase, step.cost, self.depth + 1);
-            Self { id, origin: Origin::Step, payload, phase, cost, depth, is_final, ..self.clone() }
+            Self { id, origin: Origin::Step, payload, phase, cost, depth, is_final, rank: step.rank, ..self.clone() }
         };
         let are_final = self.is_final && join.is_none();
         let children = children.into_iter().enumerate().map(|(at, step)| task(self.id.child(at), step, are_final));

@@ -99,6 +99,8 @@ impl Signature {
                     continue;
                 }
                 let (mut children, join) = task.sampled_offspring(effects.children, effects.join);
+                let has_ranks = children.iter().any(|child| child.rank.is_some());
+                anyhow::ensure!(!has_ranks, "a rank does not run alone, so a job with ranks cannot be predicted");
                 if let (None, [only]) = (&join, &children[..]) {
                     task = only.clone();
                     self.keep(&task);
