@@ -8,7 +8,9 @@ use std::sync::LazyLock;
 
 static BUILT: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/guests");
-    guest_cargo::build_components(&sources, Path::new(env!("CARGO_TARGET_TMPDIR")), &[]).expect("the guests build")
+    // Beside the bundled plugins, the SDK's macros are compiled already.
+    let target_dir = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().expect("it is inside the target folder");
+    guest_cargo::build_components(&sources, target_dir, &[]).expect("the guests build")
 });
 
 /// The component of the package `name`: `misfit`, `parley`, `borrower` or `hoarder`.
