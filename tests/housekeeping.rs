@@ -124,7 +124,8 @@ fn rerun_with_a_small_disk(test: &str) {
     };
     if !with_disk(Path::new("true")).output().is_ok_and(|output| output.status.success()) {
         // Unlike `eprintln!`, this gets past the test harness.
-        return writeln!(std::io::stderr(), "skipped {test}: `unshare` cannot mount a file system here").unwrap();
+        let skipped = format!("skipped {test}: `unshare` cannot mount a file system here\n");
+        return std::io::stderr().write_all(skipped.as_bytes()).unwrap();
     }
     let mut command = with_disk(&std::env::current_exe().unwrap());
     command.args(["--exact", test]);

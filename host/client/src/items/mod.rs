@@ -61,7 +61,7 @@ impl Client {
         let (name, (sender, mut items)) = (source.name.clone(), mpsc::channel(1024));
         // Not a blocking task of the runtime's, whose shutdown would wait for a silent standard input.
         std::thread::spawn(move || {
-            let outcome = read(source, |item| Ok(sender.blocking_send(Ok(item)).ok().context("nobody is adding")?));
+            let outcome = read(source, |item| sender.blocking_send(Ok(item)).ok().context("nobody is adding"));
             outcome.or_else(|error| sender.blocking_send(Err(error))).ok();
         });
         loop {
