@@ -41,7 +41,8 @@ pub fn build_components(plugins: &Path, host_target_dir: &Path, arguments: &[&st
     // Cargo's report says what this build made, while the folder also holds what other builds left there.
     let made = target_dir.join(TARGET).join("release");
     let report = String::from_utf8_lossy(&output.stdout);
-    let paths = report.split('"').filter(|text| text.ends_with(".wasm"));
+    // A dependency may be a dynamic library too, and is no plugin.
+    let paths = report.split('"').filter(|text| text.ends_with(".wasm") && !text.contains("/release/deps/"));
     Ok(paths.filter_map(|path| Path::new(path).file_name()).map(|name| made.join(name)).collect())
 }
 
