@@ -187,7 +187,8 @@ mod tests {
     fn true_hints_give_the_whole_and_the_longest_from_a_few_tasks() {
         let load = sampled((1..=1000).map(|cost| cost as f32), |_, cost| cost / 1000.0).estimate().total();
         assert!(load.sampled <= 16, "{load:?}");
-        assert!((load.computing - 500.5).abs() < 1e-6 && (load.longest - 1.0).abs() < 1e-9, "{load:?}");
+        // The cheapest tasks count as a little more than their cost, so that they can be drawn.
+        assert!((load.computing - 500.5).abs() < 0.05 && (load.longest - 1.0).abs() < 1e-9, "{load:?}");
         assert_eq!(load.tasks, 1000.0);
     }
 
