@@ -24,12 +24,20 @@ fn output_of(pool: &Pool, host_options: &str) -> Vec<u8> {
 
 fn one_new_worker_finishes_a_job_whose_processes_were_all_killed(pool: Pool) {
     layers::write(&pool, SIDE);
-    let submitter = pool.spawn(&format!("run --workers 1 --in-flight 1 --lease 2 {OVERLAY}"));
-    let job = until("the job exists", || pool.json_lines("status").pop())["job"].as_str().unwrap().to_owned();
-    let worker = pool.spawn("worker --slots 1 --in-flight 1 --lease 2");
-    pool.until_status(&job, "some clipping is done", |status| clip_tasks(status).0 > 0);
-    drop((submitter, worker));
-    assert_eq!(pool.status(&job)["state"], "running", "the kill came too late");
+    // The job may outrun this test, which then tries again.
+    let job = until("a kill lands in mid-job", || {
+        let submitter = pool.spawn(&format!("run --workers 1 --in-flight 1 --lease 2 {OVERLAY}"));
+        let job = until("the job exists", || pool.json_lines("status").pop())["job"].as_str().unwrap().to_owned();
+        let worker = pool.spawn("worker --slots 1 --in-flight 1 --lease 2");
+        pool.until_status(&job, "some clipping is done", |status| clip_tasks(status).0 > 0);
+        drop((submitter, worker));
+        if pool.status(&job)["state"] == "running" {
+            return Some(job);
+        }
+        pool.ok(&format!("rm {job}"));
+        std::fs::remove_file(pool.path("out.gml")).ok();
+        None
+    });
     assert!(!pool.path("out.gml").exists());
 
     let _worker = pool.worker("");

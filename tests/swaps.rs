@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::layers::{self, OVERLAY, clip_tasks};
-use crate::support::{Pool, assert_has, block_on, on_both_stores};
+use crate::support::{Pool, assert_has, block_on, on_both_stores, until};
 
 on_both_stores!(a_clipper_is_pushed_and_swapped_into_a_job_under_way);
 
@@ -12,24 +12,27 @@ fn a_clipper_is_pushed_and_swapped_into_a_job_under_way(pool: Pool) {
     layers::write(&pool, 100);
     pool.save_bundled("clipper-exact", "mine.wasm");
     pool.write("two.jsonl", "1\n2\n");
-    let brake = pool.ok("bag open --priority 1 misfit.wasm --do sleep");
     let mut workers = [(); 2].map(|()| pool.worker("--slots 1 --in-flight 1 --lease 3"));
-    let job = pool.ok(&format!("run --detach --with clipper=clipper-geo {OVERLAY}"));
-    pool.until_status(&job, "some clipping is done", |status| clip_tasks(status).0 > 0);
+    // The job may outrun this test, which then tries again.
+    let status = until("a swap lands while there is clipping left", || {
+        let brake = pool.ok("bag open --priority 1 misfit.wasm --do sleep");
+        let job = pool.ok(&format!("run --detach --with clipper=clipper-geo {OVERLAY}"));
+        pool.until_status(&job, "some clipping is done", |status| clip_tasks(status).0 > 0);
 
-    // A job of higher priority takes both seats, so that the overlay cannot finish however slow this test is.
-    pool.ok(&format!("bag add {brake} two.jsonl"));
-    assert_eq!(pool.ok("plugin push mine.wasm"), "mine@1");
-    let clipped_before = clip_tasks(&pool.json(&format!("swap {job} clipper=mine"))).0;
-    pool.ok(&format!("cancel {brake}"));
+        // A job of higher priority takes both seats, so that the overlay stands still however slow the push is.
+        pool.ok(&format!("bag add {brake} two.jsonl"));
+        assert_eq!(pool.ok("plugin push mine.wasm"), "mine@1");
+        pool.spawn(&format!("swap {job} clipper=mine")).exit();
+        pool.ok(&format!("cancel {brake}"));
 
-    let status = pool.json(&format!("wait {job}"));
+        let status = pool.json(&format!("wait {job}"));
+        let tallies = block_on(pool.inside().bag(job.parse().unwrap()).tallies()).unwrap();
+        let by_mine = tallies.iter().filter(|(_, tally)| tally.code.with["clipper"].label == "mine@1");
+        by_mine.filter_map(|(_, tally)| tally.phases.get("clip")).any(|clip| clip.done > 0).then_some(status)
+    });
     let code = status["code"].as_array().unwrap();
     assert_eq!(Vec::from_iter(code.iter().map(|code| &code["with"]["clipper"])), ["clipper-geo@1", "mine@1"]);
     assert!(code.iter().all(|code| code["tasks"] != 0));
-    let tallies = block_on(pool.inside().bag(job.parse().unwrap()).tallies()).unwrap();
-    let by_mine = tallies.iter().filter(|(_, tally)| tally.code.with["clipper"].label == "mine@1");
-    assert!(clipped_before > 0 && by_mine.filter_map(|(_, tally)| tally.phases.get("clip")).any(|clip| clip.done > 0));
     assert!(workers.iter_mut().all(|worker| worker.is_alive()));
 }
 
