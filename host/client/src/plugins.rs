@@ -7,11 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use serde::Serialize;
 use taskbag_bag::{Component, Digest, History, Source, unknown_plugin};
-use taskbag_sandbox::{Inspection, Manifest};
+use taskbag_sandbox::{Inspection, MOST_COMPONENT_BYTES, Manifest};
 
 use crate::{Bundled, Client, Mistake, mistake, rfc3339};
-
-const MOST_COMPONENT_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PluginRef {

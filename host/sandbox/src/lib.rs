@@ -30,6 +30,7 @@ pub use disk_cache::CacheUsage;
 pub use error::{Error, Result};
 pub use inspect::Inspection;
 pub use manifest::{Manifest, OptionKind, OptionSpec};
+pub use outline::MOST_COMPONENT_BYTES;
 pub use profile::Profile;
 pub use program::{Extras, Program};
 pub use sandbox::{Config, ProgramKey, Sandbox};

@@ -5,8 +5,8 @@ use wac_graph::types::{ItemKind, Package, Type, Types, are_semver_compatible};
 use crate::interfaces::{self, HostInterface, PLUGIN_INTERFACE};
 use crate::{Error, Result};
 
-/// Several times a plugin that carries a whole Python interpreter.
-const MOST_COMPONENT_BYTES: usize = 256 << 20;
+/// The largest component: several times a plugin that carries a whole Python interpreter.
+pub const MOST_COMPONENT_BYTES: u64 = 256 << 20;
 const MAGIC: &[u8] = b"\0asm";
 const CORE_MODULE_HEADER: &[u8] = b"\0asm\x01\0\0\0";
 pub(crate) const HOW_TO_BUILD: &str =
@@ -73,7 +73,7 @@ fn check_header(wasm: &[u8]) -> Result<(), String> {
         Err(format!("the file is not WebAssembly, and Taskbag runs WebAssembly components: {HOW_TO_BUILD}"))
     } else if wasm.starts_with(CORE_MODULE_HEADER) {
         Err(format!("the file is a core WebAssembly module, and Taskbag runs components: {HOW_TO_BUILD}"))
-    } else if wasm.len() > MOST_COMPONENT_BYTES {
+    } else if wasm.len() as u64 > MOST_COMPONENT_BYTES {
         let (size, most) = (wasm.len() >> 20, MOST_COMPONENT_BYTES >> 20);
         Err(format!("the component has {size} MiB, and the limit is {most} MiB: pass its data as an input file"))
     } else {

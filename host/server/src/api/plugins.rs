@@ -6,14 +6,12 @@ use axum::extract::{Path, Query, State};
 use serde::{Deserialize, Serialize};
 use taskbag_bag::Digest;
 use taskbag_client::{PluginRef, PluginVersions, Resolved};
-use taskbag_sandbox::Inspection;
+use taskbag_sandbox::{Inspection, MOST_COMPONENT_BYTES};
 
 use super::body::Allowance;
 use super::check_name;
 use crate::Shared;
 use crate::error::Result;
-
-const MOST_COMPONENT_BYTES: u64 = 200 << 20;
 
 /// Reads `NAME` or `NAME@VERSION`, and never a path.
 pub fn named(text: &str) -> Result<PluginRef> {
