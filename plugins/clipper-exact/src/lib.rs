@@ -10,7 +10,7 @@ mod patch;
 mod slivers;
 mod walk;
 
-use geometry::{BoxTree, Operation, Predicate, Prepared, combine};
+use geometry::{BoxTree, Operation, Predicate, Prepared, combine, is_anticlockwise};
 use taskbag_clipper::{Answers, Clipper, Error, Request, Shape, ShapeRef, Shapes};
 
 use crate::patch::Patch;
@@ -53,6 +53,13 @@ fn intersection(a: &Prepared<'_>, b: &Prepared<'_>) -> Result<Shape, Error> {
         return Ok(Shape::new());
     }
     let (small, large) = if size(a) <= size(b) { (a, b) } else { (b, a) };
+    // Most small shapes lie well inside a large one or well outside it, and then need no index of their own.
+    if !large.has_edge_near(small.bounds()) {
+        let whole = if large.surrounds(small.bounds().min) { upright(small.shape()) } else { Some(Shape::new()) };
+        if let Some(whole) = whole {
+            return Ok(whole);
+        }
+    }
     let shared = walk(Operation::Intersection, small, &[large]);
     let shared = shared.map_or_else(|| clip_to_patch(Operation::Intersection, small, &[large]), Ok)?;
     Ok(without_slivers(shared, || a.area().min(b.area())))
@@ -63,6 +70,19 @@ fn difference<'a>(subject: &Prepared<'_>, others: impl Iterator<Item = &'a Prepa
     let rest = are_surely_apart(&others, subject).then(|| walk(Operation::Difference, subject, &others)).flatten();
     let rest = rest.map_or_else(|| clip_to_patch(Operation::Difference, subject, &others), Ok)?;
     Ok(without_slivers(rest, || subject.area()))
+}
+
+/// The shape turned anticlockwise, if it is one ring with no point repeated.
+fn upright(shape: ShapeRef<'_>) -> Option<Shape> {
+    let ring = shape.points();
+    let is_plain = shape.rings().len() == 1 && ring.iter().zip(&ring[1..]).all(|(a, b)| a != b);
+    (is_plain && ring.first() != ring.last()).then(|| {
+        let mut turned = shape.to_shape();
+        if !is_anticlockwise(ring) {
+            turned.points_mut()[1..].reverse();
+        }
+        turned
+    })
 }
 
 fn clip_to_patch(operation: Operation, subject: &Prepared<'_>, others: &[&Prepared<'_>]) -> Result<Shape, Error> {

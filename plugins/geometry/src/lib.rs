@@ -14,6 +14,7 @@ mod prepared;
 mod repair;
 mod ring;
 pub mod segment;
+mod star;
 mod validity;
 
 pub use box_tree::BoxTree;

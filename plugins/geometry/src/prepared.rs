@@ -59,6 +59,12 @@ impl<'a> Prepared<'a> {
         winding != 0
     }
 
+    /// Whether the box of any edge meets `window`. If none does, all of it is inside the shape or all is outside.
+    pub fn has_edge_near(&self, window: Bounds) -> bool {
+        let near = |ring: usize| self.rings()[ring].find_edge(window);
+        self.ring_tree().search(window, near).is_break()
+    }
+
     /// Visits each pair of a ring of this shape and a ring of `other` whose boxes meet, until `visit` breaks.
     pub fn ring_pairs<B>(
         &self,

@@ -81,6 +81,14 @@ impl Ring {
         });
     }
 
+    /// Breaks at the first edge whose box meets `window`.
+    pub(crate) fn find_edge(&self, window: Bounds) -> ControlFlow<()> {
+        self.tiers.search(&self.run_boxes, window, &mut |run| {
+            let is_near = self.run(run).windows(2).any(|ends| bounds([ends[0], ends[1]]).intersects(window));
+            if is_near { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+    }
+
     /// Whether `inner` lies within this ring, given that they at most touch.
     pub fn surrounds(&self, inner: &Self) -> bool {
         let [start, next, ..] = inner.points[..] else { return false };

@@ -8,6 +8,7 @@ use taskbag_clipper::{Point, ShapeRef};
 
 use crate::node::Node;
 use crate::segment::{Contact, Segment, crossing_point};
+use crate::star::is_star;
 use crate::{Prepared, Ring};
 
 /// The largest size of a coordinate. Products of larger ones could overflow.
@@ -74,7 +75,8 @@ pub fn validate(shape: ShapeRef<'_>) -> Result<(), Invalid> {
         return Err(Invalid { flaw: Flaw::BadCoordinate, at });
     }
     if let [_] = shape.ring_ends() {
-        return check_ring(&Ring::shell(shape.points()), shape.points()[0]);
+        let ring = shape.points();
+        return if is_star(ring) { Ok(()) } else { check_ring(&Ring::shell(ring), ring[0]) };
     }
     let prepared = Prepared::new(shape);
     prepared.rings().iter().zip(shape.rings()).try_for_each(|(ring, source)| check_ring(ring, source[0]))?;
