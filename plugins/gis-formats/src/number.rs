@@ -51,53 +51,81 @@ fn leading_digits(text: &[u8]) -> Option<(u64, usize)> {
 }
 
 /// Appends the fewest digits that read back as `number`, which must be finite.
-#[inline]
 pub(crate) fn write(out: &mut Vec<u8>, number: f64) {
-    const ZEROS: u64 = 0x3030_3030_3030_3030;
-    let Some((whole, fraction)) = split_short_decimal(number.abs()) else { return write_any(out, number) };
-    if number < 0.0 {
-        out.push(b'-');
-    }
-    // A copy of a fixed size is one instruction, where any other is a call to the host.
-    let put_digits = |out: &mut Vec<u8>, digits: u64, unused: u32| {
-        out.extend_from_slice(&(digits | ZEROS).to_le_bytes());
-        out.truncate(out.len() - unused as usize);
-    };
-    let whole = eight_digits(whole);
-    let leading_zeros = whole.trailing_zeros() / 8;
-    put_digits(out, whole >> (8 * leading_zeros), leading_zeros);
-    if fraction != 0 {
-        out.push(b'.');
-        let mut last = eight_digits(fraction / 100_000_000);
-        if !fraction.is_multiple_of(100_000_000) {
-            put_digits(out, last, 0);
-            last = eight_digits(fraction % 100_000_000);
+    Digits::of(number).write(out);
+}
+
+/// A number on its way to text. Finding the digits is a long chain of arithmetic, and chains run side by side only if
+/// no text is written between them. So it pays to find the digits of many numbers first.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Digits {
+    pub number: f64,
+    /// Eight digits before the point and sixteen after it, in the form of [`eight_digits`]. All are zero for a number
+    /// that is no short decimal.
+    whole: u64,
+    fraction: [u64; 2],
+}
+
+impl Digits {
+    /// Looks for a decimal of at most 15 digits that reads back as `number`, which must be finite.
+    ///
+    /// Most coordinates came from such text. No two such decimals are the same `f64`, so without its trailing zeros
+    /// this one is the shortest. Finding it takes no 128-bit products, which Wasm lacks.
+    #[inline(always)]
+    pub fn of(number: f64) -> Self {
+        let (magnitude, long) = (number.abs(), Self { number, ..Self::default() });
+        if !(1.0..1e8).contains(&magnitude) {
+            return long;
         }
-        put_digits(out, last, last.leading_zeros() / 8);
+        let whole = round(magnitude.floor());
+        let whole_digits = (whole as u32 | 1).ilog10() as usize % 8 + 1;
+        let scaled = round(magnitude * POWERS_OF_TEN[15 - whole_digits]);
+        if scaled as i64 as f64 / POWERS_OF_TEN[15 - whole_digits] != magnitude {
+            return long;
+        }
+        let sixteen = (scaled - whole * SCALES[8 - whole_digits] * 10_000_000) * SCALES[whole_digits] * 10;
+        let (high, low) = (sixteen / 100_000_000, sixteen % 100_000_000);
+        let fraction = [eight_digits(high), if low == 0 { 0 } else { eight_digits(low) }];
+        Self { number, whole: eight_digits(whole), fraction }
+    }
+
+    /// Appends the fewest digits that read back as the number.
+    #[inline(always)]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        const ZEROS: u64 = 0x3030_3030_3030_3030;
+        let Self { number, whole, fraction: [high, low] } = *self;
+        if whole == 0 {
+            return write_any(out, number);
+        }
+        // A copy of a fixed size is one instruction, where any other is a call to the host.
+        let start = out.len();
+        out.extend_from_slice(&[b'-'; 32]);
+        let text = &mut out[start..][..32];
+        let mut put = |at: usize, digits: u64| text[at..at + 8].copy_from_slice(&(digits | ZEROS).to_le_bytes());
+        let (sign, leading_zeros) = (usize::from(number < 0.0), whole.trailing_zeros() as usize / 8);
+        let point = sign + 8 - leading_zeros;
+        put(sign, whole >> (8 * leading_zeros));
+        put(point + 1, high);
+        put(point + 9, low);
+        text[point] = b'.';
+        let used = |digits: u64| 8 - digits.leading_zeros() as usize / 8;
+        let decimals = if low == 0 { used(high) } else { 8 + used(low) };
+        out.truncate(start + point + usize::from(decimals > 0) + decimals);
     }
 }
 
-/// The whole part and 16 decimals of a decimal of at most 15 digits that reads back as `magnitude`.
-///
-/// Most coordinates came from such text. No two such decimals are the same `f64`, so without its trailing zeros this one
-/// is the shortest. Finding it takes no 128-bit products, which Wasm lacks.
-#[inline]
-fn split_short_decimal(magnitude: f64) -> Option<(u64, u64)> {
-    if !(1.0..1e8).contains(&magnitude) {
-        return None;
-    }
-    let whole = magnitude as i32;
-    let whole_digits = whole.ilog10() as usize + 1;
-    let scale = POWERS_OF_TEN[15 - whole_digits];
-    let scaled = (magnitude * scale).round_ties_even();
-    let fraction = (scaled - f64::from(whole) * scale) as i64 as u64 * SCALES[whole_digits] * 10;
-    (scaled / scale == magnitude).then_some((whole as u64, fraction))
+/// The integer nearest a number from 0 to 2^52. A cast would check its range with several branches.
+#[inline(always)]
+fn round(number: f64) -> u64 {
+    const NO_FRACTION: f64 = (1_u64 << 52) as f64;
+    (number + NO_FRACTION).to_bits() - NO_FRACTION.to_bits()
 }
 
 /// The decimal digits of a number under 10^8, one in each byte, the first in the lowest.
-#[inline]
+#[inline(always)]
 fn eight_digits(number: u64) -> u64 {
-    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let ten_thousands = (number * 109_951_163) >> 40;
+    let fours = ten_thousands | ((number - ten_thousands * 10_000) << 32);
     let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
     let pairs = hundreds | ((fours - hundreds * 100) << 16);
     let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;

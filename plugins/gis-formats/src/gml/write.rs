@@ -1,10 +1,12 @@
 //! GML 3.2 and its schema, laid out so that GDAL reads the types from the schema.
 
 use std::collections::HashSet;
+use std::iter::once;
 
 use crs::{AxisOrder, Crs};
 use taskbag_clipper::{Bounds, Point, ShapeRef};
 
+use crate::number::Digits;
 use crate::writer::{closed_ring, put};
 use crate::{Field, FieldKind, number};
 
@@ -69,9 +71,9 @@ impl GmlWriter {
         put(out, [&opening]);
         if !bounds.is_empty() {
             put(out, ["<gml:boundedBy><gml:Envelope", &self.srs_attribute, "><gml:lowerCorner>"]);
-            self.position(out, bounds.min);
+            self.positions(out, once(bounds.min));
             put(out, ["</gml:lowerCorner><gml:upperCorner>"]);
-            self.position(out, bounds.max);
+            self.positions(out, once(bounds.max));
             put(out, ["</gml:upperCorner></gml:Envelope></gml:boundedBy>\n"]);
         }
     }
@@ -111,11 +113,7 @@ impl GmlWriter {
             for (index, ring) in polygon.rings().enumerate() {
                 let side = if index == 0 { "exterior" } else { "interior" };
                 put(out, ["<gml:", side, "><gml:LinearRing><gml:posList>"]);
-                for point in closed_ring(ring, index == 0) {
-                    self.position(out, point);
-                    out.push(b' ');
-                }
-                out.pop();
+                self.positions(out, closed_ring(ring, index == 0));
                 put(out, ["</gml:posList></gml:LinearRing></gml:", side, ">"]);
             }
             put(out, ["</gml:Polygon></gml:surfaceMember>"]);
@@ -123,12 +121,21 @@ impl GmlWriter {
         put(out, ["</gml:MultiSurface></tb:", GEOMETRY, ">"]);
     }
 
+    /// Appends at least one point, with spaces between all the coordinates.
     #[inline]
-    fn position(&self, out: &mut Vec<u8>, [x, y]: Point) {
-        let (first, second) = if self.order == AxisOrder::EastNorth { (x, y) } else { (y, x) };
-        write_coordinate(out, first);
-        out.push(b' ');
-        write_coordinate(out, second);
+    fn positions(&self, out: &mut Vec<u8>, mut points: impl Iterator<Item = Point>) {
+        let (mut batch, is_swapped) = ([[Digits::default(); 2]; 16], self.order != AxisOrder::EastNorth);
+        loop {
+            let mut count = 0;
+            for (digits, [x, y]) in batch.iter_mut().zip(&mut points) {
+                *digits = [Digits::of(if is_swapped { y } else { x }), Digits::of(if is_swapped { x } else { y })];
+                count += 1;
+            }
+            batch[..count].as_flattened().iter().for_each(|digits| write_coordinate(out, digits));
+            if count < batch.len() {
+                return out.truncate(out.len() - 1);
+            }
+        }
     }
 
     pub fn tail(&self, out: &mut Vec<u8>) {
@@ -157,16 +164,19 @@ impl GmlWriter {
     }
 }
 
+/// Appends a coordinate and a space.
+///
 /// GDAL reads plain decimals by a shortcut that is exact only to 15 digits, and can so make a valid sliver invalid. An
 /// exponent sends it to its exact parser.
-#[inline]
-fn write_coordinate(out: &mut Vec<u8>, coordinate: f64) {
+#[inline(always)]
+fn write_coordinate(out: &mut Vec<u8>, coordinate: &Digits) {
     const EXACT_LENGTH: usize = 15 + ".".len();
-    let digits_start = out.len() + usize::from(coordinate.is_sign_negative());
-    number::write(out, coordinate);
+    let digits_start = out.len() + usize::from(coordinate.number.is_sign_negative());
+    coordinate.write(out);
     if out.len() - digits_start > EXACT_LENGTH && !out[digits_start..].contains(&b'e') {
         put(out, ["e0"]);
     }
+    out.push(b' ');
 }
 
 fn xml_name(name: &str) -> String {
@@ -182,6 +192,10 @@ fn name_character(character: char) -> char {
 
 /// Fails with a character that XML cannot hold in any form.
 fn escape(out: &mut Vec<u8>, text: &str) -> Result<(), char> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'<' | b'>' | b'&')) {
+        put(out, [text]);
+        return Ok(());
+    }
     for character in text.chars() {
         match character {
             '<' => put(out, ["&lt;"]),
