@@ -6,10 +6,9 @@ use crs::{AxisOrder, Crs};
 use gis_formats::{Contents, Feature, Files, Layer, ReadOptions, Reading, Span, Verdict};
 use taskbag_sdk::prelude::*;
 
-/// A file is cut into about this many spans, as long as their size stays within the two limits below.
-const SPANS: u64 = 16;
+/// Below this, a task's trips to the store outweigh its work.
 const LEAST_SPAN_BYTES: u64 = 1 << 20;
-/// A task holds the features of its span. Larger spans would mean fewer reads for the tasks that come later.
+/// A task holds the features of its span.
 const MOST_SPAN_BYTES: u64 = 24 << 20;
 
 /// The order of a file's coordinates, as an option.
@@ -76,12 +75,14 @@ impl Source {
         self.layer.crs()
     }
 
-    /// Cuts the file into spans, and gives the bytes in each. The cuts depend on the file alone.
-    pub fn spans(&self) -> Result<(Vec<Span>, u64)> {
-        let size = self.files.main()?.size();
-        let spans = self.layer.spans((size / SPANS).clamp(LEAST_SPAN_BYTES, MOST_SPAN_BYTES));
-        let bytes_each = size / spans.len() as u64;
-        Ok((spans, bytes_each))
+    /// The bytes of the main file, once it is unpacked.
+    pub fn size(&self) -> Result<u64> {
+        Ok(self.files.main()?.size())
+    }
+
+    /// Cuts the file into spans, as near to `bytes` each as is good for a task.
+    pub fn spans(&self, bytes: u64) -> Vec<Span> {
+        self.layer.spans(bytes.clamp(LEAST_SPAN_BYTES, MOST_SPAN_BYTES))
     }
 
     /// Shows `visit` each feature of `span`.

@@ -6,6 +6,9 @@ use gis_formats::{COMPANIONS, ReadOptions, Span};
 use gis_input::{Axes, Extent, Findings, Source, SpanRead};
 use taskbag_sdk::prelude::*;
 
+/// About how many tasks read the file.
+const SPANS: u64 = 64;
+
 /// Lists a GIS file's feature types, fields, coordinate system, extent and invalid polygons.
 #[derive(Options)]
 pub struct Inspect {
@@ -53,7 +56,7 @@ impl Plugin for Inspect {
             axis_order: self.axes.map(Into::into),
         };
         let source = Source::open(&self.file, options)?;
-        for span in source.spans()?.0 {
+        for span in source.spans(source.size()? / SPANS) {
             task.phase("read").spawn(Step::Read(source.clone(), span))?;
         }
         task.phase("report").join(Step::Report(source))

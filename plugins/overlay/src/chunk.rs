@@ -6,7 +6,9 @@
 use std::io::Write;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_read_unaligned};
+use gis_input::Extent;
 use taskbag_clipper::{Bounds, Point, Shape, ShapeRef};
+use taskbag_sdk::Rng;
 use taskbag_sdk::prelude::*;
 
 use crate::curve;
@@ -14,10 +16,17 @@ use crate::curve;
 /// A stored chunk.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Chunk {
-    pub records: Blob,
-    /// An [`Entry`] for each record, in the same order.
-    pub index: Blob,
+    /// The records, and from `index_start` an [`Entry`] for each in the same order.
+    pub blob: Blob,
+    index_start: u64,
+    /// Holds the boxes of the entries.
+    pub extent: Extent,
 }
+
+/// The middle of one feature in about [`FEATURES_PER_LANDMARK`]. Together they show the planner where features crowd.
+pub type Landmark = [f32; 2];
+
+const FEATURES_PER_LANDMARK: u64 = 128;
 
 /// What the planner knows of a feature.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -86,16 +95,25 @@ impl ChunkBuilder {
         });
     }
 
+    /// They are picked by their place alone, so that it does not show where the file was cut.
+    pub fn landmarks(&self) -> Vec<Landmark> {
+        let is_picked = |entry: &&Entry| Rng::with_seed(entry.key[1]).u64(..FEATURES_PER_LANDMARK) == 0;
+        self.entries.iter().filter(is_picked).map(|entry| entry.bounds().center().map(|at| at as f32)).collect()
+    }
+
     pub fn finish(mut self) -> Result<Chunk> {
         self.entries.sort_unstable_by_key(|entry| (entry.key, entry.row));
-        let mut records = Writer::new();
+        let (mut records, mut extent) = (Writer::new(), Extent::default());
         for entry in &mut self.entries {
             let record = &self.records[entry.start as usize..entry.end as usize];
             entry.start = records.written() as u32;
             records.write_all(record)?;
             entry.end = records.written() as u32;
+            extent.include(entry.bounds());
         }
-        Ok(Chunk { records: records.finish(), index: Blob::new(cast_slice(&self.entries)) })
+        let index_start = records.written();
+        records.write_all(cast_slice(&self.entries))?;
+        Ok(Chunk { blob: records.finish(), index_start, extent })
     }
 }
 
@@ -106,7 +124,7 @@ fn round_outwards(Bounds { min, max }: Bounds) -> [f32; 4] {
 
 impl Chunk {
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        Ok(bytemuck::pod_collect_to_vec(&self.index.read()?))
+        Ok(bytemuck::pod_collect_to_vec(&self.blob.open()?.read_range(self.index_start..u64::MAX)?))
     }
 }
 
@@ -147,7 +165,7 @@ mod tests {
             builder.push(row as u32, shape.view(), shape.bounds(), &vec![7; row]);
         }
         let chunk = builder.finish().unwrap();
-        let (records, entries) = (chunk.records.read().unwrap(), chunk.entries().unwrap());
+        let (records, entries) = (chunk.blob.read().unwrap(), chunk.entries().unwrap());
         assert!(entries.len() == 3 && entries.is_sorted_by_key(|entry| entry.key));
         for entry in entries {
             let mut bytes = &records[entry.start as usize..entry.end as usize];

@@ -19,16 +19,18 @@ use taskbag_sdk::prelude::*;
 use crate::assemble::Assembly;
 pub use crate::options::Overlay;
 use crate::options::Strategy;
-use crate::plan::Share;
+use crate::plan::{Pass, Region, Share};
 use crate::read::Layer;
 use crate::side::Both;
 
-/// The tasks of an overlay. Each `Blob` holds the job's [`Layout`](output::Layout).
+/// The tasks of an overlay. A `Blob` holds the job's [`Layout`](output::Layout), unless it says otherwise.
 #[derive(Serialize, Deserialize)]
 pub enum Step {
     Read(Box<Layer>, Span),
     Plan(Box<Both<Layer>>),
     ReadAndPlan(Box<Both<Layer>>),
+    /// Its blob lists the chunks of both layers.
+    PlanRegion(Blob, Pass, Region),
     /// Does each share from start to end.
     Clip(Blob, Vec<Share>),
     /// Starts a task for each slice of a heavy subject's candidates.
@@ -56,6 +58,7 @@ impl Plugin for Overlay {
             Step::Read(layer, span) => task.emit(layer.read(&span)?),
             Step::Plan(layers) => plan::run(self, &layers, task.results(), task),
             Step::ReadAndPlan(layers) => read::read_and_plan(self, &layers, task),
+            Step::PlanRegion(atlas, pass, region) => plan::region(self, &atlas, pass, region, task),
             Step::Clip(layout, shares) => clip::shares(self, &layout, &shares, task),
             Step::Spread(layout, share) => clip::spread(&layout, share, task),
             Step::Slice(layout, share) => clip::slice(self, &layout, &share, task),

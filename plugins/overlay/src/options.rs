@@ -66,6 +66,9 @@ pub struct Overlay {
     /// How the work is dealt to tasks. The features are the same.
     #[option(default = Strategy::Dynamic)]
     pub(crate) strategy: Strategy,
+    /// About how many tasks read large layers, and how many clip them. It changes the order of the features.
+    #[option(default = 128, minimum = 1, maximum = 100_000)]
+    pub(crate) tasks: u64,
     /// For `--strategy static`: how many equal shares to make.
     #[option(default = 8, minimum = 1, maximum = 10_000)]
     pub(crate) static_shares: usize,

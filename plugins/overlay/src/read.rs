@@ -5,7 +5,7 @@ use gis_formats::{Feature, Span};
 use gis_input::{Extent, Findings, Source, SpanRead};
 use taskbag_sdk::prelude::*;
 
-use crate::chunk::{Chunk, ChunkBuilder};
+use crate::chunk::{Chunk, ChunkBuilder, Landmark};
 use crate::options::Strategy;
 use crate::side::{Both, Side};
 use crate::{Overlay, Step, attributes, plan};
@@ -15,6 +15,7 @@ use crate::{Overlay, Step, attributes, plan};
 pub struct Layer {
     pub source: Source,
     pub target: Option<Crs>,
+    span_bytes: u64,
 }
 
 /// What was found in a span, or in a whole file.
@@ -24,37 +25,44 @@ pub struct Census {
     pub read: u32,
     pub repaired: Findings,
     pub skipped: Findings,
+    /// How many were not skipped, and their vertices.
+    pub kept: u32,
+    pub vertices: u64,
     pub extent: Extent,
     pub area: f64,
 }
 
-pub type Read = SpanRead<(Chunk, Census)>;
+pub type Read = SpanRead<(Chunk, Vec<Landmark>, Census)>;
 
 pub fn start(options: &Overlay, task: &Task<Step>) -> Result<()> {
     let sources = Both::try_from_fn(|side| Source::open(options.input(side), options.read_options(side)))?;
     let target = sources.base.crs().filter(|base| sources.overlay.crs().is_some_and(|other| !other.same_as(base)));
-    let overlay = Layer { target: target.cloned(), source: sources.overlay };
-    let layers = Both { base: Layer { source: sources.base, target: None }, overlay };
+    let span_bytes = (sources.base.size()? + sources.overlay.size()?) / options.tasks;
+    let overlay = Layer { target: target.cloned(), source: sources.overlay, span_bytes };
+    let layers = Both { base: Layer { source: sources.base, target: None, span_bytes }, overlay };
     if options.strategy == Strategy::Centralized {
         return task.phase("read").spawn(Step::ReadAndPlan(layers.into()));
     }
     for side in Side::BOTH {
-        let (spans, bytes_each) = layers[side].source.spans()?;
-        let spawner = task.phase("read").cost(bytes_each.max(1) as f64);
-        spans.into_iter().try_for_each(|span| spawner.spawn(Step::Read(layers[side].clone().into(), span)))?;
+        for span in layers[side].spans() {
+            task.phase("read").cost(span.bytes() as f64).spawn(Step::Read(layers[side].clone().into(), span))?;
+        }
     }
     task.phase("plan").join(Step::Plan(layers.into()))
 }
 
 pub fn read_and_plan(options: &Overlay, layers: &Both<Layer>, task: &Task<Step>) -> Result<()> {
-    let spans = Both::try_from_fn(|side| Ok(layers[side].source.spans()?.0))?;
-    let reads = Side::BOTH.into_iter().flat_map(|side| spans[side].iter().map(move |span| layers[side].read(span)));
-    plan::run(options, layers, reads, task)
+    let reads = |side: Side| layers[side].spans().into_iter().map(move |span| layers[side].read(&span));
+    plan::run(options, layers, Side::BOTH.into_iter().flat_map(reads), task)
 }
 
 impl Layer {
+    pub fn spans(&self) -> Vec<Span> {
+        self.source.spans(self.span_bytes)
+    }
+
     pub fn read(&self, span: &Span) -> Result<Read> {
-        let mut chunk = ChunkBuilder::with_capacity(self.source.spans()?.1 as usize);
+        let mut chunk = ChunkBuilder::with_capacity(span.bytes() as usize);
         let (mut census, mut encoded) = (Census::default(), Vec::new());
         // A layer with no polygons needs no transform, so that failure waits for the first one.
         let transform = self.transform();
@@ -72,6 +80,8 @@ impl Layer {
             }
             if census.make_valid(row, feature) {
                 let (shape, bounds) = (feature.shape.view(), feature.shape.bounds());
+                census.kept += 1;
+                census.vertices += shape.points().len() as u64;
                 census.extent.include(bounds);
                 census.area += shape.area();
                 encoded.clear();
@@ -80,7 +90,8 @@ impl Layer {
             }
             Ok(())
         })?;
-        Ok(SpanRead { reading, kept: (chunk.finish()?, census) })
+        let landmarks = chunk.landmarks();
+        Ok(SpanRead { reading, kept: (chunk.finish()?, landmarks, census) })
     }
 
     pub fn transform(&self) -> Result<Option<Transform>> {
@@ -122,5 +133,7 @@ impl Census {
         self.extent.include(later.extent.bounds());
         self.area += later.area;
         self.read += later.read;
+        self.kept += later.kept;
+        self.vertices += later.vertices;
     }
 }

@@ -10,6 +10,8 @@ use crate::{Bytes, Context, Error, Result};
 
 /// What the streams buffer, so that calls to the host, which may each reach the store, are few.
 const BUFFER_BYTES: usize = 1 << 20;
+/// What a reader fetches after a seek. It fetches more as it goes on, since many want only a file's head.
+const FIRST_FETCH_BYTES: usize = 64 << 10;
 /// The most that one call moves. It bounds the second copy that a large transfer needs.
 const CALL_BYTES: usize = 16 << 20;
 
@@ -110,8 +112,11 @@ impl Reader {
         if self.position >= self.size {
             return &[];
         }
-        if !(self.buffer_start..self.buffer_start + self.buffer.len() as u64).contains(&self.position) {
-            self.buffer = self.source.read(self.position, wanted.clamp(BUFFER_BYTES, CALL_BYTES) as u32);
+        let buffer_end = self.buffer_start + self.buffer.len() as u64;
+        if !(self.buffer_start..buffer_end).contains(&self.position) {
+            let ahead = if self.position == buffer_end { 4 * self.buffer.len() } else { 0 };
+            let least = ahead.clamp(FIRST_FETCH_BYTES, BUFFER_BYTES);
+            self.buffer = self.source.read(self.position, wanted.clamp(least, CALL_BYTES) as u32);
             self.buffer_start = self.position;
         }
         &self.buffer[(self.position - self.buffer_start) as usize..]
@@ -128,7 +133,7 @@ impl Read for Reader {
 
 impl BufRead for Reader {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        Ok(self.fill(BUFFER_BYTES))
+        Ok(self.fill(0))
     }
 
     fn consume(&mut self, count: usize) {

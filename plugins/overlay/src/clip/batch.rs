@@ -14,6 +14,7 @@ use crate::{attributes, chunk, curve};
 /// Fetching this much between two runs costs less than another request to the store.
 const MOST_GAP_BYTES: u32 = 32 << 10;
 const ROUND_VERTICES: usize = 60_000;
+const CANDIDATES_PER_PART: usize = 256;
 
 /// Subjects and their candidates. One index names a feature and its shape.
 #[derive(Default)]
@@ -36,6 +37,13 @@ struct Feature {
 pub struct Neighbourhood {
     pub subject: usize,
     pub candidates: Vec<usize>,
+}
+
+impl Neighbourhood {
+    /// Parts with the same subject, which may go in different rounds if each pair can be dealt with alone.
+    pub fn parts(&self) -> impl Iterator<Item = Self> {
+        self.candidates.chunks(CANDIDATES_PER_PART).map(|part| Self { candidates: part.to_vec(), ..*self })
+    }
 }
 
 impl Batch {

@@ -8,7 +8,7 @@ pub mod ranks;
 use taskbag_clipper::{Shape, ShapeRef, Shapes};
 use taskbag_sdk::prelude::*;
 
-use self::batch::Batch;
+use self::batch::{Batch, Neighbourhood};
 use crate::output::{Layout, Part, PartWriter};
 use crate::plan::{Pass, Selection, Share};
 use crate::{Overlay, Step};
@@ -90,7 +90,10 @@ impl<'a> Work<'a> {
         let subjects = batch.fetch(subjects, pass.sides().0, &self.layout)?;
         let others = batch.fetch(others, pass.sides().1, &self.layout)?;
         let mut out = PartWriter::new(self.options, &self.layout)?;
-        let neighbourhoods = batch.neighbourhoods(&subjects, &others);
+        let mut neighbourhoods = batch.neighbourhoods(&subjects, &others);
+        if matches!(pass, Pass::Clip { remainder: false, .. }) {
+            neighbourhoods = neighbourhoods.iter().flat_map(Neighbourhood::parts).collect();
+        }
         match pass {
             Pass::Clip { side, shared, remainder } => {
                 for round in batch.rounds(neighbourhoods) {

@@ -10,6 +10,8 @@ use crate::chunk::Entry;
 
 /// What a feature or a pair costs before its first vertex.
 const OVERHEAD: u64 = 20;
+/// What usual layers cost in all, for each vertex of either.
+const COST_PER_VERTEX: u64 = 3;
 /// Below this, a task's trips to the store outweigh its work.
 const LEAST_BUDGET: u64 = 20_000;
 /// This bounds a task's output, and so its memory.
@@ -33,10 +35,9 @@ pub enum Reach {
     Everything,
 }
 
-/// The cost to aim at in each task.
-pub fn budget(base: &[Entry], overlay: &[Entry]) -> u64 {
-    let vertices: u64 = base.iter().chain(overlay).map(|entry| u64::from(entry.vertices)).sum();
-    (vertices / 6).clamp(LEAST_BUDGET, MOST_BUDGET)
+/// The cost to aim at in each of about so many tasks.
+pub fn budget(vertices: u64, tasks: u64) -> u64 {
+    (COST_PER_VERTEX * vertices / tasks).clamp(LEAST_BUDGET, MOST_BUDGET)
 }
 
 /// Walks along the curve, and ends a share whenever it is full.
@@ -135,6 +136,10 @@ impl<'a> Cutter<'a> {
         if alone.exceeds(2 * self.budget) {
             self.end_share();
             return self.slice(index, subject, candidates);
+        }
+        // Whichever way leaves the share nearer its budget.
+        if self.load.work + alone.work / 2 > self.budget + self.load.largest {
+            self.end_share();
         }
         self.subjects.push(index);
         self.load.work += alone.work;

@@ -2,23 +2,28 @@
 
 mod catalog;
 mod cut;
+mod region;
 mod warnings;
 
 use crs::AreaMeter;
+use gis_formats::Field;
 use taskbag_sdk::prelude::*;
 
-use self::catalog::Catalog;
 pub use self::catalog::Selection;
+use self::catalog::{Catalog, Survey};
 use self::cut::Reach;
+pub use self::region::Region;
 use crate::assemble::Assembly;
 use crate::options::{Operation, Predicate, Strategy};
 use crate::output::Layout;
-use crate::read::{Layer, Read};
+use crate::read::{Census, Layer, Read};
 use crate::side::{Both, Side};
 use crate::{Overlay, Step};
 
 /// `--predicate disjoint` makes a row for nearly every pair of features.
 const MOST_DISJOINT_PAIRS: u64 = 100_000_000;
+/// Each region's last share is only partly full, so a region should have several.
+const SHARES_PER_REGION: u64 = 8;
 
 /// One walk over the features of a layer, which are then called subjects.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -71,6 +76,14 @@ impl Pass {
     }
 }
 
+/// What the planner of any region needs.
+#[derive(Serialize, Deserialize)]
+struct Atlas {
+    catalogs: Both<Catalog>,
+    budget: u64,
+    layout: Blob,
+}
+
 /// `reads` holds what was made of each span of the base, and then of the overlay.
 pub fn run(
     options: &Overlay,
@@ -78,9 +91,40 @@ pub fn run(
     mut reads: impl Iterator<Item = Result<Read>>,
     task: &Task<Step>,
 ) -> Result<()> {
-    let catalogs = Both::try_from_fn(|side| Catalog::settle(&layers[side], &mut reads))?;
-    warnings::about_layers(layers, &catalogs)?;
-    let censuses = Both { base: catalogs.base.census.clone(), overlay: catalogs.overlay.census.clone() };
+    let Both { base, overlay } = Both::try_from_fn(|side| Survey::settle(&layers[side], &mut reads))?;
+    let censuses = Both { base: base.census, overlay: overlay.census };
+    warnings::about_layers(layers, &censuses)?;
+    let pairs = u64::from(censuses.base.kept) * u64::from(censuses.overlay.kept);
+    ensure!(
+        options.predicate != Some(Predicate::Disjoint) || pairs <= MOST_DISJOINT_PAIRS,
+        "--predicate disjoint would test {pairs} pairs and write most of them, and the limit is {MOST_DISJOINT_PAIRS}: \
+         use smaller layers"
+    );
+    let layout = lay_out(options, layers, Both { base: &base.fields, overlay: &overlay.fields }, &censuses)?;
+    let atlas = Atlas {
+        catalogs: Both { base: base.catalog, overlay: overlay.catalog },
+        budget: cut::budget(censuses.base.vertices + censuses.overlay.vertices, options.tasks),
+        layout: layout.clone(),
+    };
+    let most_regions = options.tasks.div_ceil(SHARES_PER_REGION) as usize;
+    let regions = Region::cover([base.landmarks, overlay.landmarks].concat(), most_regions);
+    if options.strategy == Strategy::Dynamic && regions.len() > 1 {
+        let atlas = Blob::new(rmp_serde::to_vec(&atlas)?);
+        for pass in Pass::all(options) {
+            regions.iter().try_for_each(|&region| task.spawn(Step::PlanRegion(atlas.clone(), pass, region)))?;
+        }
+    } else {
+        atlas.deal_all(options, &regions, task)?;
+    }
+    task.phase("assemble").join(Step::Assemble(Assembly { layout, censuses }.into()))
+}
+
+pub fn region(options: &Overlay, atlas: &Blob, pass: Pass, region: Region, task: &Task<Step>) -> Result<()> {
+    let atlas: Atlas = rmp_serde::from_slice(&atlas.read()?)?;
+    deal_by_cost(atlas.shares(options, pass, region)?, &atlas.layout, task)
+}
+
+fn lay_out(options: &Overlay, layers: &Both<Layer>, fields: Both<&[Field]>, censuses: &Both<Census>) -> Result<Blob> {
     let crs = layers.base.source.crs().or(layers.overlay.source.crs()).cloned();
     if options.measures_area() {
         match &crs {
@@ -90,47 +134,48 @@ pub fn run(
             None => warn("neither layer names a coordinate system, so areas take their unit to be the metre"),
         }
     }
-    let fields = Both { base: &catalogs.base.fields[..], overlay: &catalogs.overlay.fields[..] };
-    let layout = Layout::new(options, fields, crs, &censuses)?;
+    let layout = Layout::new(options, fields, crs, censuses)?;
     layout.writer(options)?.warnings().iter().for_each(warn);
-    let layout = layout.store()?;
-
-    let mut for_ranks = Vec::new();
-    for pass in Pass::all(options) {
-        let shares = shares(options, pass, &catalogs)?;
-        match options.strategy {
-            Strategy::Static => deal_equal_counts(shares, options.static_shares, &layout, task)?,
-            Strategy::Dynamic | Strategy::Centralized => deal_by_cost(shares, &layout, task)?,
-            Strategy::Mpi => for_ranks.extend(shares.into_iter().map(|(share, _)| share)),
-        }
-    }
-    if options.strategy == Strategy::Mpi {
-        crate::clip::ranks::deal(for_ranks, options.ranks, &layout, task)?;
-    }
-    task.phase("assemble").join(Step::Assemble(Assembly { layout, censuses }.into()))
+    layout.store()
 }
 
-/// Cuts a pass into shares, and counts the subjects of each.
-fn shares(options: &Overlay, pass: Pass, catalogs: &Both<Catalog>) -> Result<Vec<(Share, usize)>> {
-    let (subjects, others) = (&catalogs[pass.sides().0], &catalogs[pass.sides().1]);
-    let mut reach = Reach::Nearby;
-    if matches!(pass, Pass::Join) && options.predicate == Some(Predicate::Disjoint) {
-        let pairs = subjects.entries.len() as u64 * others.entries.len() as u64;
-        ensure!(
-            pairs <= MOST_DISJOINT_PAIRS,
-            "--predicate disjoint would test {pairs} pairs and write most of them, and the limit is \
-             {MOST_DISJOINT_PAIRS}: use smaller layers"
-        );
-        reach = Reach::Everything;
+impl Atlas {
+    /// Plans every region in this task.
+    fn deal_all(&self, options: &Overlay, regions: &[Region], task: &Task<Step>) -> Result<()> {
+        let mut for_ranks = Vec::new();
+        for pass in Pass::all(options) {
+            let mut shares = Vec::new();
+            for &region in regions {
+                shares.extend(self.shares(options, pass, region)?);
+            }
+            match options.strategy {
+                Strategy::Static => deal_equal_counts(shares, options.static_shares, &self.layout, task)?,
+                Strategy::Dynamic | Strategy::Centralized => deal_by_cost(shares, &self.layout, task)?,
+                Strategy::Mpi => for_ranks.extend(shares.into_iter().map(|(share, _)| share)),
+            }
+        }
+        if options.strategy == Strategy::Mpi {
+            crate::clip::ranks::deal(for_ranks, options.ranks, &self.layout, task)?;
+        }
+        Ok(())
     }
-    let budget = cut::budget(&catalogs.base.entries, &catalogs.overlay.entries);
-    let mut cuts = cut::cut(&subjects.entries, &others.entries, reach, budget);
-    cuts.retain(|cut| pass.keeps_remainder() || cut.slices.iter().any(|slice| !slice.is_empty()));
-    let share = |cut: cut::Cut| {
-        let (count, slices) = (cut.subjects.len(), cut.slices.into_iter().map(|slice| others.select(slice)).collect());
-        (Share { pass, subjects: subjects.select(cut.subjects), slices, cost: cut.cost }, count)
-    };
-    Ok(cuts.into_iter().map(share).collect())
+
+    /// Cuts a pass over one region into shares, and counts the subjects of each.
+    fn shares(&self, options: &Overlay, pass: Pass, region: Region) -> Result<Vec<(Share, usize)>> {
+        let subjects = self.catalogs[pass.sides().0].index(region.bounds(), |bounds| region.holds(bounds.center()))?;
+        let (reach, window) = match (pass, options.predicate) {
+            (Pass::Join, Some(Predicate::Disjoint)) => (Reach::Everything, Region::EVERYWHERE.bounds()),
+            _ => (Reach::Nearby, subjects.bounds()),
+        };
+        let others = self.catalogs[pass.sides().1].index(window, |_| true)?;
+        let mut cuts = cut::cut(&subjects.entries, &others.entries, reach, self.budget);
+        cuts.retain(|cut| pass.keeps_remainder() || cut.slices.iter().any(|slice| !slice.is_empty()));
+        let share = |cut::Cut { subjects: own, slices, cost }| {
+            let (count, slices) = (own.len(), slices.into_iter().map(|slice| others.select(slice)).collect());
+            (Share { pass, subjects: subjects.select(own), slices, cost }, count)
+        };
+        Ok(cuts.into_iter().map(share).collect())
+    }
 }
 
 fn deal_by_cost(shares: Vec<(Share, usize)>, layout: &Blob, task: &Task<Step>) -> Result<()> {

@@ -3,32 +3,31 @@
 use taskbag_clipper::Bounds;
 use taskbag_sdk::prelude::*;
 
-use super::catalog::Catalog;
-use crate::read::Layer;
+use crate::read::{Census, Layer};
 use crate::side::{Both, Side};
 
 const LONGITUDE_AND_LATITUDE: Bounds = Bounds { min: [-360.5, -90.5], max: [360.5, 90.5] };
 
-pub fn about_layers(layers: &Both<Layer>, catalogs: &Both<Catalog>) -> Result<()> {
+pub fn about_layers(layers: &Both<Layer>, censuses: &Both<Census>) -> Result<()> {
     for side in Side::BOTH {
-        about_one_layer(side, &layers[side], &catalogs[side]);
+        about_one_layer(side, &layers[side], &censuses[side]);
     }
-    if !catalogs.base.entries.is_empty() && !catalogs.overlay.entries.is_empty() {
+    if censuses.base.kept > 0 && censuses.overlay.kept > 0 {
         about_systems(layers)?;
-        about_extents(layers, catalogs);
+        about_extents(layers, censuses);
     }
     Ok(())
 }
 
-fn about_one_layer(side: Side, layer: &Layer, catalog: &Catalog) {
-    let (name, census) = (layer.source.name(), &catalog.census);
+fn about_one_layer(side: Side, layer: &Layer, census: &Census) {
+    let name = layer.source.name();
     if let Some(summary) = census.repaired.summary() {
         warn(format_args!("{name}: repaired {summary}"));
     }
     if let Some(summary) = census.skipped.summary() {
         warn(format_args!("{name}: skipped {summary}"));
     }
-    if catalog.entries.is_empty() {
+    if census.kept == 0 {
         warn(format_args!("{name} has no polygons"));
     } else if let Some(crs) = layer.source.crs().filter(|crs| layer.target.is_none() && crs.is_geographic())
         && !LONGITUDE_AND_LATITUDE.contains(census.extent.bounds())
@@ -56,8 +55,8 @@ fn about_systems(layers: &Both<Layer>) -> Result<()> {
     Ok(())
 }
 
-fn about_extents(layers: &Both<Layer>, catalogs: &Both<Catalog>) {
-    let (base, overlay) = (catalogs.base.census.extent, catalogs.overlay.census.extent);
+fn about_extents(layers: &Both<Layer>, censuses: &Both<Census>) {
+    let (base, overlay) = (censuses.base.extent, censuses.overlay.extent);
     if !base.bounds().intersects(overlay.bounds()) {
         warn(format_args!(
             "the layers do not meet: {} spans {base} and {} spans {overlay}. {}",

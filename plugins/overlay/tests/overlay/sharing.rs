@@ -3,12 +3,13 @@
 use std::f64::consts::TAU;
 
 use taskbag_clipper::Shape;
+use taskbag_sdk::testing::Outcome;
 
 use crate::support::*;
 
 #[test]
 fn every_strategy_writes_the_same_file() {
-    let (base, overlay) = (grid(60, 0.0, 1.0, 1.0), grid(50, 0.25, 1.25, 1.0));
+    let (base, overlay) = (grid(90, 0.0, 1.0, 1.0), grid(70, 0.25, 1.25, 1.0));
     let run = |strategy| {
         let job = job(&base, &overlay).option("op", "union").option("static-shares", 2);
         job.option("strategy", strategy).run().unwrap()
@@ -16,17 +17,30 @@ fn every_strategy_writes_the_same_file() {
     let [dynamic, fixed, centralized, mpi] = ["dynamic", "static", "centralized", "mpi"].map(run);
     assert!(dynamic.outputs == mpi.outputs && dynamic.result == mpi.result && mpi.phases["clip"] == 4);
     assert!(dynamic.outputs == fixed.outputs && dynamic.outputs == centralized.outputs);
-    assert!(dynamic.phases["clip"] > 4 && dynamic.phases["read"] > 2, "{:?}", dynamic.phases);
+    assert!(["read", "plan", "clip"].iter().all(|&phase| dynamic.phases[phase] > 2), "{:?}", dynamic.phases);
     assert_eq!((fixed.phases["clip"], centralized.phases["read"]), (4, 1));
 }
 
 #[test]
+fn regions_lose_no_piece_and_repeat_none() {
+    let (base, overlay) = (grid(90, 0.0, 1.0, 1.0), grid(70, 0.25, 1.25, 1.0));
+    let [whole, divided] = [1, 128].map(|tasks| job(&base, &overlay).option("tasks", tasks).run().unwrap());
+    assert!(whole.phases["plan"] == 1 && divided.phases["plan"] > 2, "{:?}", divided.phases);
+    let sorted_lines = |outcome: &Outcome| {
+        let mut lines: Vec<_> = outcome.outputs["out"].split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect();
+        lines.sort();
+        lines
+    };
+    assert!(sorted_lines(&whole) == sorted_lines(&divided));
+}
+
+#[test]
 fn where_a_file_is_cut_does_not_show() {
-    let (plain, overlay) = (layer("a", &grid(40, 0.0, 1.0, 1.0)), layer("b", &grid(9, 0.5, 4.0, 3.0)));
-    let decoy = format!("\r\n<!-- {} -->", "<t:member><t:zone>".repeat(100));
+    let (plain, overlay) = (layer("a", &grid(100, 0.0, 1.0, 1.0)), layer("b", &grid(22, 0.5, 4.0, 3.0)));
+    let decoy = format!("\r\n<!-- {} -->", "<t:member><t:zone>".repeat(20));
     let [plain, padded] =
         [&plain, &plain.replace('\n', &decoy)].map(|base| job_of_files(base, &overlay).run().unwrap());
-    assert!(padded.phases["read"] > plain.phases["read"]);
+    assert!(padded.phases["read"] > plain.phases["read"] && plain.phases["plan"] > 1);
     assert!(plain.outputs == padded.outputs && plain.result == padded.result);
 }
 

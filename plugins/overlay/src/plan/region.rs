@@ -1,0 +1,73 @@
+//! Divides the plane into regions of about equally many features, so that several tasks can plan at once.
+
+use taskbag_clipper::{Bounds, Point};
+use taskbag_sdk::prelude::*;
+
+use crate::chunk::Landmark;
+
+/// Fewer would say too little about where the features are.
+const LANDMARKS_PER_REGION: usize = 32;
+/// If a file is in no spatial order, every region's planner has to go through its whole index.
+const MOST_REGIONS: usize = 32;
+
+/// A box with its least sides and without its greatest. A feature belongs to the region that holds its middle.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Region {
+    min: Point,
+    max: Point,
+}
+
+impl Region {
+    pub const EVERYWHERE: Self = Self { min: [f64::MIN; 2], max: [f64::MAX; 2] };
+
+    pub fn bounds(self) -> Bounds {
+        Bounds { min: self.min, max: self.max }
+    }
+
+    pub fn holds(self, point: Point) -> bool {
+        (0..2).all(|axis| (self.min[axis]..self.max[axis]).contains(&point[axis]))
+    }
+
+    /// At most `most` regions, which hold every point once. The order of the landmarks does not matter.
+    pub fn cover(mut landmarks: Vec<Landmark>, most: usize) -> Vec<Self> {
+        let count = (landmarks.len() / LANDMARKS_PER_REGION).min(most).clamp(1, MOST_REGIONS);
+        Self::EVERYWHERE.divide(&mut landmarks, count)
+    }
+
+    fn divide(self, landmarks: &mut [Landmark], count: usize) -> Vec<Self> {
+        if count == 1 {
+            return vec![self];
+        }
+        let boxes = landmarks.iter().map(|landmark| Bounds::at(landmark.map(f64::from)));
+        let Bounds { min, max } = boxes.fold(Bounds::EMPTY, Bounds::union);
+        let (axis, cut) = (usize::from(max[1] - min[1] > max[0] - min[0]), landmarks.len() * (count / 2) / count);
+        let order = |a: &Landmark, b: &Landmark| a[axis].total_cmp(&b[axis]).then(a[1 - axis].total_cmp(&b[1 - axis]));
+        let border = f64::from(landmarks.select_nth_unstable_by(cut, order).1[axis]);
+        let ((below, above), mut low, mut high) = (landmarks.split_at_mut(cut), self, self);
+        (low.max[axis], high.min[axis]) = (border, border);
+        [low.divide(below, count / 2), high.divide(above, count - count / 2)].concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use taskbag_sdk::Rng;
+
+    use super::*;
+
+    #[test]
+    fn every_point_is_in_one_region_whatever_the_order_of_the_landmarks() {
+        let mut rng = Rng::with_seed(1);
+        // On the coarser grids many landmarks lie on borders, or on one another.
+        for side in [1, 3, 10_000] {
+            let mut landmarks: Vec<_> = (0..700).map(|_| [(); 2].map(|()| f32::from(rng.u16(..side)))).collect();
+            let regions = Region::cover(landmarks.clone(), 13);
+            let homes = |point| regions.iter().filter(|region| region.holds(point)).count();
+            assert!(landmarks.iter().chain(&[[f32::MIN, f32::MAX]]).all(|point| homes(point.map(f64::from)) == 1));
+            let held = |region: &Region| landmarks.iter().filter(|point| region.holds(point.map(f64::from))).count();
+            assert!(side < 100 || regions.iter().all(|region| (50..58).contains(&held(region))));
+            rng.shuffle(&mut landmarks);
+            assert_eq!((Region::cover(landmarks, 13), regions.len()), (regions, 13));
+        }
+    }
+}
