@@ -121,6 +121,11 @@ pub(crate) fn hash<const N: usize>(pieces: &[&[u8]]) -> [u8; N] {
     for piece in pieces {
         hasher.update(piece);
     }
+    shorten(&hasher)
+}
+
+/// The first bytes of the hash.
+pub(crate) fn shorten<const N: usize>(hasher: &blake3::Hasher) -> [u8; N] {
     let whole = hasher.finalize();
     std::array::from_fn(|index| whole.as_bytes()[index])
 }

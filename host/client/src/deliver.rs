@@ -6,10 +6,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use bytes::Bytes;
 use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use taskbag_bag::{Bag, Content, FileKey, Job, Target};
 use tempfile::NamedTempFile;
+use tokio::sync::mpsc;
 
 use crate::mistake;
 
@@ -107,6 +109,12 @@ fn unwritable(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
+/// Sets the disk to work now, so that the sync at the end has little to wait for. It is only advice.
+fn start_flushing(_file: &File) {
+    #[cfg(target_os = "linux")]
+    rustix::fs::fadvise(_file, 0, None, rustix::fs::Advice::DontNeed).ok();
+}
+
 enum Staged {
     Beside { file: NamedTempFile, target: PathBuf },
     Device(File),
@@ -134,13 +142,22 @@ impl Staged {
     }
 
     async fn fetch(bag: &Bag, content: &Content, path: &Path) -> Result<Self> {
-        let mut staged = Self::begin(path)?;
+        let (staged, (sender, mut fetched)) = (Self::begin(path)?, mpsc::channel::<Bytes>(2));
+        let writing = tokio::task::spawn_blocking(move || {
+            while let Some(piece) = fetched.blocking_recv() {
+                staged.file().write_all(&piece)?;
+                start_flushing(staged.file());
+            }
+            std::io::Result::Ok(staged)
+        });
         let mut pieces = std::pin::pin!(bag.folder().reader(content.clone()).stream(0..u64::MAX));
         while let Some(piece) = pieces.try_next().await? {
-            let write = move || staged.file().write_all(&piece).map(|()| staged);
-            staged = tokio::task::spawn_blocking(write).await?.with_context(|| unwritable(path))?;
+            if sender.send(piece).await.is_err() {
+                break;
+            }
         }
-        Ok(staged)
+        drop(sender);
+        writing.await?.with_context(|| unwritable(path))
     }
 
     fn file(&self) -> &File {

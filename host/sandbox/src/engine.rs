@@ -23,8 +23,12 @@ const TABLES_PER_SHARE: u32 = 8;
 /// The most shares that one task takes, so that it fits the smallest pool.
 const MOST_SHARES: u32 = 8;
 const MOST_TABLE_ELEMENTS: usize = 100_000;
-/// Pages kept mapped between tasks: resetting them costs less than faulting them in again.
-const RESIDENT_MEMORY_BYTES: usize = 256 * KIB;
+/// How much of each memory stays mapped between tasks: resetting a page costs less than faulting it in again.
+const RESIDENT_MEMORY_BYTES: usize = 16 * MIB;
+/// The same where the kernel cannot say which pages were written, so that every task pays for all of them.
+const BLINDLY_RESIDENT_BYTES: usize = 256 * KIB;
+/// Past this many idle memories, new code takes over one of them instead of adding its own.
+const MOST_IDLE_MEMORIES: u32 = 16;
 
 /// The number of shares in a pool for `max_instances` ordinary tasks.
 pub(crate) fn pool_shares(max_instances: u32) -> u32 {
@@ -77,6 +81,7 @@ fn with_little_address_space(config: &mut Config) -> &mut Config {
 
 fn pool(shares: u32) -> PoolingAllocationConfig {
     let mut pool = PoolingAllocationConfig::new();
+    let knows_written_pages = PoolingAllocationConfig::is_pagemap_scan_available();
     pool.total_component_instances(shares)
         .total_stacks(shares)
         .total_memories(shares * MEMORIES_PER_SHARE)
@@ -90,7 +95,8 @@ fn pool(shares: u32) -> PoolingAllocationConfig {
         .max_component_instance_size(8 * MIB)
         .max_core_instance_size(8 * MIB)
         .table_elements(MOST_TABLE_ELEMENTS)
-        .linear_memory_keep_resident(RESIDENT_MEMORY_BYTES)
+        .linear_memory_keep_resident(if knows_written_pages { RESIDENT_MEMORY_BYTES } else { BLINDLY_RESIDENT_BYTES })
+        .max_unused_warm_slots(MOST_IDLE_MEMORIES)
         .table_keep_resident(64 * KIB)
         .pagemap_scan(Enabled::Auto);
     pool

@@ -4,17 +4,60 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
+use super::PART_BYTES;
+use crate::id::{PartId, shorten};
+
 const BLOCK_BYTES: usize = 16 << 10;
 const CHECKSUM_BYTES: usize = 4;
 const SEALED_BLOCK_BYTES: usize = BLOCK_BYTES + CHECKSUM_BYTES;
 
-pub(super) fn seal(plain: &[u8]) -> Bytes {
-    let mut sealed = Vec::with_capacity(sealed_size(plain.len()));
-    for block in plain.chunks(BLOCK_BYTES) {
-        sealed.extend_from_slice(block);
-        sealed.extend_from_slice(&crc32fast::hash(block).to_le_bytes());
+/// A blob that is being filled.
+#[derive(Default)]
+pub(super) struct Sealer {
+    sealed: Vec<u8>,
+    plain_size: usize,
+    hasher: blake3::Hasher,
+}
+
+impl Sealer {
+    pub fn plain_size(&self) -> usize {
+        self.plain_size
     }
-    sealed.into()
+
+    pub fn push(&mut self, mut plain: &[u8]) {
+        self.hasher.update(plain);
+        // One that outgrows a block will often fill a part, and growing by steps would copy it again and again.
+        let expected = if self.plain_size > BLOCK_BYTES { PART_BYTES } else { self.plain_size + plain.len() };
+        self.sealed.reserve_exact(sealed_size(expected).saturating_sub(self.sealed.len()));
+        while !plain.is_empty() {
+            let (filling, rest) = plain.split_at(plain.len().min(BLOCK_BYTES - self.plain_size % BLOCK_BYTES));
+            self.sealed.extend_from_slice(filling);
+            (self.plain_size, plain) = (self.plain_size + filling.len(), rest);
+            if self.plain_size.is_multiple_of(BLOCK_BYTES) {
+                self.end_block(BLOCK_BYTES);
+            }
+        }
+    }
+
+    /// Gives the blob, and the name that its plain bytes hash to.
+    pub fn finish(mut self) -> (PartId, Bytes) {
+        if !self.plain_size.is_multiple_of(BLOCK_BYTES) {
+            self.end_block(self.plain_size % BLOCK_BYTES);
+        }
+        // An in-memory store would keep the spare room too.
+        self.sealed.shrink_to_fit();
+        (PartId(shorten(&self.hasher)), self.sealed.into())
+    }
+
+    /// The bytes as they were pushed. They must be less than a block.
+    pub fn into_plain(self) -> Bytes {
+        self.sealed.into()
+    }
+
+    fn end_block(&mut self, size: usize) {
+        let checksum = crc32fast::hash(&self.sealed[self.sealed.len() - size..]);
+        self.sealed.extend_from_slice(&checksum.to_le_bytes());
+    }
 }
 
 fn sealed_size(plain_size: usize) -> usize {

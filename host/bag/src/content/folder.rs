@@ -8,8 +8,9 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use taskbag_storage::{BlobInfo, Blobs, Error as StoreError, Store};
 
-use super::{Content, PART_BYTES, Part, Writer, checksum};
-use crate::id::{PartId, hash};
+use super::checksum::{self, Sealer};
+use super::{Content, PART_BYTES, Part, Writer};
+use crate::id::PartId;
 use crate::{Error, Result};
 
 /// How many parts travel at once.
@@ -66,17 +67,21 @@ impl Folder {
     ) -> Result<Content, E> {
         let parts = pieces.map_ok(|piece| {
             let folder = self.clone();
-            let upload =
-                tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move { folder.put_part(&piece).await }));
+            let upload = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move {
+                let mut part = Sealer::default();
+                part.push(&piece);
+                drop(piece);
+                folder.put_part(part).await
+            }));
             async { Ok(upload.await.map_err(|cause| Error::from(StoreError::Unavailable(cause.to_string())))??) }
         });
         parts.try_buffered(PARALLEL_PARTS).try_collect().await.map(Content)
     }
 
-    pub(super) async fn put_part(&self, bytes: &[u8]) -> Result<Part> {
-        let id = PartId(hash(&[bytes]));
-        self.blobs.put(&self.name(id), checksum::seal(bytes)).await?;
-        Ok(Part::Stored(id, bytes.len() as u32))
+    pub(super) async fn put_part(&self, part: Sealer) -> Result<Part> {
+        let (size, (id, sealed)) = (part.plain_size(), part.finish());
+        self.blobs.put(&self.name(id), sealed).await?;
+        Ok(Part::Stored(id, size as u32))
     }
 
     /// Deletes every blob that is no part of `kept`, those of inner folders too.

@@ -104,6 +104,21 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn content_is_the_same_however_its_writes_are_cut() {
+        let folder = Folder::new(&Store::in_memory(), "f".into());
+        let whole = pattern(PART_BYTES + 40_000);
+        let expected = folder.put(whole.clone().into()).await.unwrap();
+        for size in [1000, 16_384, 3 << 20] {
+            let mut writer = folder.writer();
+            for piece in whole.chunks(size) {
+                writer.write(piece).await.unwrap();
+            }
+            assert_eq!(writer.finish().await.unwrap(), expected);
+            assert!(folder.get(&expected).await.unwrap() == whole);
+        }
+    }
+
+    #[tokio::test]
     async fn a_changed_or_shortened_blob_is_noticed() {
         let store = Store::in_memory();
         let folder = Folder::new(&store, "f".into());

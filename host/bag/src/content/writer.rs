@@ -1,5 +1,6 @@
 use std::mem;
 
+use super::checksum::Sealer;
 use super::{Content, Folder, PART_BYTES, Part};
 use crate::Result;
 
@@ -10,22 +11,22 @@ const MOST_INLINE_PART_BYTES: usize = 1 << 10;
 pub struct Writer {
     folder: Folder,
     parts: Vec<Part>,
-    unwritten: Vec<u8>,
+    unwritten: Sealer,
 }
 
 impl Writer {
     pub(super) fn new(folder: Folder) -> Self {
-        Self { folder, parts: Vec::new(), unwritten: Vec::new() }
+        Self { folder, parts: Vec::new(), unwritten: Sealer::default() }
     }
 
     pub async fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
-        while self.unwritten.len() + bytes.len() >= PART_BYTES {
-            let (filling, rest) = bytes.split_at(PART_BYTES - self.unwritten.len());
-            self.unwritten.extend_from_slice(filling);
+        while self.unwritten.plain_size() + bytes.len() >= PART_BYTES {
+            let (filling, rest) = bytes.split_at(PART_BYTES - self.unwritten.plain_size());
+            self.unwritten.push(filling);
             self.flush().await?;
             bytes = rest;
         }
-        self.unwritten.extend_from_slice(bytes);
+        self.unwritten.push(bytes);
         Ok(())
     }
 
@@ -53,11 +54,11 @@ impl Writer {
     }
 
     async fn flush(&mut self) -> Result<()> {
-        if self.unwritten.len() > MOST_INLINE_PART_BYTES {
-            self.parts.push(self.folder.put_part(&self.unwritten).await?);
-            self.unwritten.clear();
-        } else if !self.unwritten.is_empty() {
-            self.parts.push(Part::Inline(mem::take(&mut self.unwritten).into()));
+        let part = mem::take(&mut self.unwritten);
+        match part.plain_size() {
+            0 => {}
+            1..=MOST_INLINE_PART_BYTES => self.parts.push(Part::Inline(part.into_plain())),
+            _ => self.parts.push(self.folder.put_part(part).await?),
         }
         Ok(())
     }
