@@ -1,6 +1,6 @@
 //! Tasks from outside. A batch is stored first, and accepted by the write to the job's record that names it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -82,16 +82,27 @@ impl Bag {
         Ok(job)
     }
 
+    /// Fails unless the job is an open bag.
     pub async fn producer(&self) -> Result<Producer> {
-        let slots = self.pool().live_slots().await?;
+        let (job, slots) = futures::try_join!(self.job(), self.pool().live_slots())?;
+        if !job.spec.is_open_bag {
+            return Err(Error::Invalid(format!("job {} is no open bag: make one with `taskbag bag open`", job.id)));
+        }
         Ok(Producer { bag: self.clone(), slots, known: HashSet::new(), caught_up: None })
     }
 
     /// The batches after `known`, up to the job's latest, the oldest first.
     pub(crate) async fn batches_after(&self, job: &Job, known: Option<PackId>) -> Result<Vec<(PackId, Batch)>> {
-        let (mut batches, mut next) = (Vec::new(), job.latest_batch);
+        let (mut batches, mut next, mut scanned) = (Vec::new(), job.latest_batch, HashMap::new());
+        // A newcomer needs the whole chain, and one scan fetches what would take a request for each link.
+        if known.is_none() && next.is_some() {
+            scanned.extend(self.work_rows().scan::<Batch>(key::BATCH).await?);
+        }
         while let Some(id) = next.filter(|id| Some(*id) != known) {
-            let batch: Option<Batch> = self.work_rows().get(&format!("{}{id}", key::BATCH)).await?;
+            let batch = match scanned.remove(&id.to_string()) {
+                None => self.work_rows().get(&format!("{}{id}", key::BATCH)).await?,
+                found => found,
+            };
             let Some(batch) = batch else {
                 self.job().await?;
                 return Err(Error::Invalid(format!(
@@ -166,9 +177,6 @@ impl Producer {
 
     async fn try_add(&mut self, items: Vec<Item>) -> Result<usize> {
         let mut job = self.bag.job().await?;
-        if !job.spec.is_open_bag {
-            return Err(Error::Invalid(format!("job {} is no open bag: make one with `taskbag bag open`", job.id)));
-        }
         self.catch_up(&job).await?;
         let mut tasks = self.new_tasks(&job, items).await?;
         while !tasks.is_empty() {
@@ -191,7 +199,11 @@ impl Producer {
                     Ok(is_next)
                 };
                 job = self.bag.update_job(accept).await?;
-                if self.catch_up(&job).await?.contains(&id) {
+                if job.latest_batch == Some(id) {
+                    self.known.extend(&ids);
+                    self.caught_up = Some(id);
+                }
+                if self.caught_up == Some(id) || self.catch_up(&job).await?.contains(&id) {
                     job.unsent.retain(|unsent| *unsent == Unsent::Batch(id));
                     self.bag.send_unsent(&job).await?;
                     return Ok(ids.len());

@@ -52,7 +52,7 @@ impl Context {
             wasm: component.bytes,
             digest: Digest(component.sha256),
         });
-        Ok(Client { pool, sandbox: sandbox(in_flight)?, bundled: bundled.collect(), prices })
+        Ok(Client { pool, sandbox: sandbox(in_flight), bundled: bundled.collect(), prices })
     }
 
     /// Prints `value` with `--json`, and otherwise `text`.
@@ -82,12 +82,12 @@ impl Context {
     }
 }
 
-pub fn sandbox(in_flight: usize) -> Result<Sandbox> {
+pub fn sandbox(in_flight: usize) -> Sandbox {
     let cache_dir = match std::env::var_os("TASKBAG_CACHE") {
         Some(folder) => Some(folder.into()),
         None => etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join("taskbag")),
     };
-    Ok(Sandbox::new(Config { cache_dir, max_instances: in_flight as u32 })?)
+    Sandbox::new(Config { cache_dir, max_instances: in_flight as u32 })
 }
 
 pub fn data_folder() -> Option<PathBuf> {

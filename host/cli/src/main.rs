@@ -10,6 +10,7 @@ mod plugin_args;
 mod progress;
 mod project;
 mod race;
+mod runtime;
 mod signals;
 mod slots;
 mod summary;
@@ -42,8 +43,7 @@ fn main() -> ExitCode {
     let Cli { mut context, mut command } = Cli::parse();
     let outcome = command.lift_global_options(&mut context).and_then(|()| {
         logging::start(context.json, command.is_service());
-        // Guests have threads of their own, so these only ever wait for the store.
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let runtime = runtime::start(command.is_light())?;
         let outcome = runtime.block_on(command.run(&context));
         runtime.shutdown_background();
         outcome

@@ -11,6 +11,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use taskbag_bag::Digest;
 use tokio::sync::OnceCell;
+use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::compose::compose;
@@ -47,17 +48,19 @@ pub struct ProgramKey {
 pub struct Sandbox(Arc<Shared>);
 
 struct Shared {
-    pool: Arc<Pool>,
+    max_instances: u32,
+    /// Made with the first program, since many commands run none.
+    pool: OnceCell<Arc<Pool>>,
     disk: DiskCache,
     /// The most recently used comes first.
     programs: Mutex<VecDeque<(ProgramKey, Arc<OnceCell<Program>>)>>,
 }
 
 impl Sandbox {
-    /// Reserves address space for the instances, but no memory.
-    pub fn new(config: Config) -> Result<Self> {
-        let pool = Arc::new(Pool::new(config.max_instances)?);
-        Ok(Self(Arc::new(Shared { pool, disk: DiskCache(config.cache_dir), programs: Mutex::default() })))
+    /// The first program that is loaded reserves address space for the instances, but no memory.
+    pub fn new(Config { cache_dir, max_instances }: Config) -> Self {
+        let (pool, programs) = Default::default();
+        Self(Arc::new(Shared { max_instances, pool, disk: DiskCache(cache_dir), programs }))
     }
 
     /// Checks that `wasm` is a component that this host can link, and reads its manifest if it is a plugin.
@@ -82,19 +85,20 @@ impl Sandbox {
     {
         let cell = self.cell_for(key);
         let program = cell.get_or_try_init(|| async move {
-            let (shared, disk_key) = (self.0.clone(), self.disk_key(key));
-            let component = match off_thread(move || Ok(shared.read_compiled(&disk_key))).await? {
+            let pool = self.0.pool.get_or_try_init(|| async { Pool::new(self.0.max_instances).map(Arc::new) }).await?;
+            let (shared, engine, disk_key) = (self.0.clone(), pool.engine.clone(), disk_key(&pool.engine, key));
+            let component = match off_thread(move || Ok(shared.read_compiled(&engine, &disk_key))).await? {
                 Some(component) => component,
-                None => self.compile(key, fetch).await?,
+                None => self.compile(pool.engine.clone(), key, fetch).await?,
             };
-            Program::new(self.0.pool.clone(), &component)
+            Program::new(pool.clone(), &component)
         });
         program.await.cloned()
     }
 
     /// The bytes of memory that the live tasks have grown to, all together.
     pub fn memory_in_use(&self) -> u64 {
-        self.0.pool.memory_in_use()
+        self.0.pool.get().map_or(0, |pool| pool.memory_in_use())
     }
 
     /// Counts the entries of the cache on disk that were not used for `age`.
@@ -116,15 +120,7 @@ impl Sandbox {
         cell
     }
 
-    fn disk_key(&self, key: &ProgramKey) -> String {
-        // Covers Wasmtime's version, its settings and the processor's features.
-        let mut engine = DefaultHasher::new();
-        self.0.pool.engine.precompile_compatibility_hash().hash(&mut engine);
-        let with: Vec<_> = key.with.iter().map(|(name, digest)| format!("{name:?}={digest}")).collect();
-        format!("{RELEASE} code for {:x} of {} with {}", engine.finish(), key.plugin, with.join(" "))
-    }
-
-    async fn compile<F, E>(&self, key: &ProgramKey, fetch: impl Fn(Digest) -> F) -> Result<Component>
+    async fn compile<F, E>(&self, engine: Engine, key: &ProgramKey, fetch: impl Fn(Digest) -> F) -> Result<Component>
     where
         F: Future<Output = Result<Bytes, E>>,
         E: Into<Box<dyn std::error::Error + Send + Sync>>,
@@ -134,9 +130,9 @@ impl Sandbox {
         for (name, &digest) in &key.with {
             with.insert(name.clone(), verified(digest, fetch(digest).await)?);
         }
-        let (shared, disk_key) = (self.0.clone(), self.disk_key(key));
+        let (shared, disk_key) = (self.0.clone(), disk_key(&engine, key));
         off_thread(move || {
-            let component = Component::from_binary(&shared.pool.engine, &compose(&plugin, &with)?).map_err(damaged)?;
+            let component = Component::from_binary(&engine, &compose(&plugin, &with)?).map_err(damaged)?;
             shared.disk.write(&disk_key, &component.serialize().map_err(Error::host)?);
             Ok(component)
         })
@@ -146,11 +142,19 @@ impl Sandbox {
 
 impl Shared {
     #[expect(unsafe_code, reason = "Wasmtime cannot validate machine code")]
-    fn read_compiled(&self, disk_key: &str) -> Option<Component> {
+    fn read_compiled(&self, engine: &Engine, disk_key: &str) -> Option<Component> {
         let code = self.disk.read(disk_key)?;
         // SAFETY: `compile` wrote these bytes to this user's own cache, and their checksum still holds.
-        unsafe { Component::deserialize(&self.pool.engine, code) }.ok()
+        unsafe { Component::deserialize(engine, code) }.ok()
     }
+}
+
+fn disk_key(engine: &Engine, key: &ProgramKey) -> String {
+    // Covers Wasmtime's version, its settings and the processor's features.
+    let mut settings = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut settings);
+    let with: Vec<_> = key.with.iter().map(|(name, digest)| format!("{name:?}={digest}")).collect();
+    format!("{RELEASE} code for {:x} of {} with {}", settings.finish(), key.plugin, with.join(" "))
 }
 
 /// Wrong bytes would be cached under the right digest for good.

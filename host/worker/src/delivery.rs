@@ -137,7 +137,13 @@ impl Delivery {
         }
         let commit = drafted.into_commit();
         match persist(env, || bag.commit(&commit)).await? {
-            None => self.settle(&commit, running).await,
+            None => {
+                // Followers read an open bag's rows straight from its commits.
+                if job.spec.is_open_bag {
+                    bag.pool().store().bell.ring();
+                }
+                self.settle(&commit, running).await
+            }
             Some(earlier) => {
                 drop(running);
                 self.settle(&earlier, Vec::new()).await

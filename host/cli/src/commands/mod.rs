@@ -79,6 +79,11 @@ impl Command {
         matches!(self, Self::Worker(_) | Self::Serve(_))
     }
 
+    /// Whether it only passes items or rows, as a script may have it do once for each task.
+    pub fn is_light(&self) -> bool {
+        matches!(self, Self::Bag(bag::BagCommand::Add(_) | bag::BagCommand::Results(_)))
+    }
+
     pub fn lift_global_options(&mut self, context: &mut Context) -> Result<()> {
         match self {
             Self::Run(run) | Self::Bag(bag::BagCommand::Open(run)) => run.job.lift_global_options(context),

@@ -57,7 +57,6 @@ impl Client {
     /// Items before a faulty one are added. Since known ids are skipped, the mended file can simply be added again.
     pub async fn add_items(&self, bag: &Bag, source: ItemSource) -> Result<Added> {
         let (mut producer, mut counts) = (bag.producer().await?, Added::default());
-        producer.add(Vec::new()).await?;
         let (name, (sender, mut items)) = (source.name.clone(), mpsc::channel(1024));
         // Not a blocking task of the runtime's, whose shutdown would wait for a silent standard input.
         std::thread::spawn(move || {

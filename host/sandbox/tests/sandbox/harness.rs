@@ -26,7 +26,7 @@ pub fn sandbox() -> Sandbox {
 }
 
 pub fn sandbox_caching_in(folder: &Path) -> Sandbox {
-    Sandbox::new(Config { cache_dir: Some(folder.into()), max_instances: MAX_INSTANCES }).unwrap()
+    Sandbox::new(Config { cache_dir: Some(folder.into()), max_instances: MAX_INSTANCES })
 }
 
 pub async fn load(sandbox: &Sandbox, plugin: Bytes, with: &[(&str, Bytes)]) -> Result<Program> {

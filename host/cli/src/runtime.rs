@@ -1,0 +1,24 @@
+//! The threads that a command runs on. Guests have their own, so these only move data and wait for the store.
+
+use tokio::runtime::{Builder, Runtime};
+
+use crate::slots::cores;
+
+/// A light command keeps to one thread, which saves it a millisecond.
+pub fn start(is_light: bool) -> std::io::Result<Runtime> {
+    if is_light {
+        return Builder::new_current_thread().enable_all().build();
+    }
+    let cores = cores();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    limit_heaps(cores);
+    Builder::new_multi_thread().worker_threads(cores).enable_all().build()
+}
+
+/// By default glibc makes eight heaps for each core, and each keeps the room of the blobs that once passed through it.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "the allocator's settings have no safe interface")]
+fn limit_heaps(cores: usize) {
+    // SAFETY: it takes plain numbers, and no other thread has started yet.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, cores.max(2) as libc::c_int) };
+}
