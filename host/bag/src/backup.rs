@@ -9,17 +9,25 @@ use taskbag_storage::Condition;
 use crate::bag::key;
 use crate::{Bag, Grants, Pack, PhaseTally, Result, Tally, WorkerId, record};
 
+/// Every worker reads the norms from the job's one partition, so a sample that outgrows these is thinned.
+const TALLIES_FOR_ALL_SLOTS: usize = 16_384;
+const LEAST_TALLIES: usize = 32;
+
 /// How long a unit of cost takes in each phase of a job, in seconds, waiting included. It errs on the long side.
 #[derive(Debug, Clone, Default)]
-pub struct Norms(BTreeMap<Arc<str>, f64>);
+pub struct Norms {
+    seconds: BTreeMap<Arc<str>, f64>,
+    /// How long a prefix picks the next sample of packs. Their ids are random, so each digit leaves a sixteenth.
+    digits: usize,
+}
 
 impl Norms {
     /// Gives nothing for a phase of which no task has been seen to finish.
     pub fn seconds(&self, phase: &str, cost: f64) -> Option<f64> {
-        Some(self.0.get(phase)? * cost).filter(|seconds| *seconds > 0.0)
+        Some(self.seconds.get(phase)? * cost).filter(|seconds| *seconds > 0.0)
     }
 
-    fn of<'a>(tallies: impl Iterator<Item = &'a Tally>) -> Self {
+    fn of<'a>(tallies: impl Iterator<Item = &'a Tally>, digits: usize) -> Self {
         let mut phases = BTreeMap::<Arc<str>, (PhaseTally, Vec<f64>)>::new();
         for (name, part) in tallies.flat_map(|tally| &tally.phases) {
             let (sum, paces) = phases.entry(name.clone()).or_default();
@@ -32,7 +40,7 @@ impl Norms {
             // The sum also covers the earlier runs of tasks that checkpoint.
             Some((name, paces.get(paces.len() / 2)?.max(sum.busy.as_secs_f64() / sum.done_cost)))
         };
-        Self(phases.into_iter().filter_map(norm).collect())
+        Self { seconds: phases.into_iter().filter_map(norm).collect(), digits }
     }
 }
 
@@ -44,12 +52,14 @@ impl Grants {
 }
 
 impl Bag {
-    /// From the commits of all workers but one. The more `slots` a pool has, the smaller the share that is read.
-    pub async fn norms(&self, without: WorkerId, slots: usize) -> Result<Norms> {
-        // Pack ids are random hexadecimal, so each digit of a prefix leaves a sixteenth.
-        let digits = "0".repeat((slots.max(2) / 2).ilog(16) as usize);
-        let tallies = self.lasting_rows().scan::<Tally>(&format!("{}{digits}", key::TALLY)).await?;
-        Ok(Norms::of(tallies.iter().map(|(_, tally)| tally).filter(|tally| tally.worker != without)))
+    /// From the commits of all workers but one. The more `slots` a pool has, and the more commits the `earlier` norms
+    /// found, the smaller the share that is read.
+    pub async fn norms(&self, without: WorkerId, slots: usize, earlier: Option<&Norms>) -> Result<Norms> {
+        let digits = earlier.map_or(0, |earlier| earlier.digits).max((slots.max(2) / 2).ilog(16) as usize);
+        let tallies = self.lasting_rows().scan::<Tally>(&format!("{}{}", key::TALLY, "0".repeat(digits))).await?;
+        let is_too_many = tallies.len() > (TALLIES_FOR_ALL_SLOTS / slots.max(1)).max(LEAST_TALLIES);
+        let others = tallies.iter().map(|(_, tally)| tally).filter(|tally| tally.worker != without);
+        Ok(Norms::of(others, digits + usize::from(is_too_many)))
     }
 
     /// Whether packs wait for a worker, in which case no slot is idle.

@@ -16,6 +16,7 @@ pub(crate) mod key {
     pub const BATCH: &str = "w.batch.";
     pub const COMMIT: &str = "w.commit.";
     pub const GATE: &str = "w.gate.";
+    pub const OUTPUTS: &str = "w.outputs.";
     pub const CLAIM: &str = "w.claim.";
     pub const WORLD: &str = "w.world.";
     pub const TALLY: &str = "tally.";

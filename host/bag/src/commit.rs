@@ -11,6 +11,9 @@ use crate::bag::key;
 use crate::pack::Link;
 use crate::{Bag, Content, Error, LogLine, Pack, PackId, Result, Tally, TaskId, record};
 
+/// A join reads every commit of its children, and one partition of Azure's carries only 2 MB a second.
+const MOST_BILLED_ROW_BYTES: usize = 4 << 10;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Commit {
     pub(crate) id: PackId,
@@ -82,7 +85,13 @@ impl Bag {
     /// Stores `commit` unless its pack has one. Gives that other one, if so.
     pub async fn commit(&self, commit: &Commit) -> Result<Option<Commit>> {
         let key = format!("{}{}", key::COMMIT, commit.id);
-        if self.work_rows().put_if(&key, record::encode_compact(commit), Condition::Absent).await? {
+        let most_bytes = if self.pool().store().traits.billed { MOST_BILLED_ROW_BYTES } else { usize::MAX };
+        if self
+            .work_rows()
+            .spilling_past(most_bytes)
+            .put_if(&key, record::encode_compact(commit), Condition::Absent)
+            .await?
+        {
             return Ok(None);
         }
         Ok(Some(self.commit_of(commit.id).await?).filter(|stored| !stored.is_same(commit)))

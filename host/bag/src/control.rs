@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::bag::key;
 use crate::{Bag, Code, Content, Error, Job, Output, PackId, Result, State};
 
 impl Bag {
@@ -124,7 +125,8 @@ impl Bag {
     }
 
     async fn gather_outputs(&self) -> Result<Vec<Output>> {
-        let mut outputs: Vec<_> = self.tallies().await?.into_iter().flat_map(|(_, tally)| tally.outputs).collect();
+        let rows = self.work_rows().scan::<Vec<Output>>(key::OUTPUTS).await?;
+        let mut outputs: Vec<_> = rows.into_iter().flat_map(|(_, outputs)| outputs).collect();
         outputs.sort_by(|one, other| one.target.cmp(&other.target));
         Ok(outputs)
     }

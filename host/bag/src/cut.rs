@@ -8,10 +8,12 @@ pub(crate) const MOST_PACK_TASKS: usize = 16_384;
 pub(crate) const MOST_PACK_BYTES: usize = 8 << 20;
 /// The slice of a pack whose tasks nobody has timed yet.
 pub(crate) const FIRST_SLICE: Duration = Duration::from_secs(1);
+/// In a large pool the first slice is longer, since all the packs that outlast it go through one queue at once.
+const FIRST_SLICE_PER_SLOT: Duration = Duration::from_millis(10);
 const PACKS_PER_SLOT: usize = 4;
 /// Timed packs are as long as leaves each slot this many, within `PACK_SECONDS`.
 const TIMED_PACKS_PER_SLOT: f64 = 16.0;
-const PACK_SECONDS: (f64, f64) = (0.5, 20.0);
+const PACK_SECONDS: (f64, f64) = (0.5, 30.0);
 /// Bounds one commit. Packs that are still too long split again, on other workers.
 const MOST_PACKS_HANDED_ON: f64 = 64.0;
 
@@ -25,7 +27,8 @@ pub(crate) struct Portion {
 impl Portion {
     /// For tasks that may take microseconds or hours.
     pub fn untimed(tasks: &[Task], slots: usize) -> Self {
-        Self { cost: cost_of(tasks) / (slots.max(1) * PACKS_PER_SLOT) as f64, slice: FIRST_SLICE }
+        let slice = (FIRST_SLICE_PER_SLOT * slots as u32).clamp(FIRST_SLICE, Duration::from_secs_f64(PACK_SECONDS.1));
+        Self { cost: cost_of(tasks) / (slots.max(1) * PACKS_PER_SLOT) as f64, slice }
     }
 
     /// For the rest of a pack that got through `cost_per_second`.

@@ -10,7 +10,11 @@ use crate::cut::{FIRST_SLICE, Portion};
 use crate::pack::{Gate, Link};
 use crate::{Bag, Content, Pack, PackId, Result, Task};
 
-const PARALLEL_WRITES: usize = 8;
+const PARALLEL_WRITES: usize = 32;
+/// What one commit's messages may hold together. A queue carries 2 MB a second, and blobs far more.
+const MOST_QUEUED_BYTES: usize = 2 << 20;
+/// A message of this size costs a queue no more than an empty one.
+const SMALL_MESSAGE_BYTES: usize = 1 << 10;
 
 pub(crate) struct Offspring {
     owner: PackId,
@@ -81,9 +85,10 @@ impl Offspring {
 
     /// Encodes the tasks of the packs added so far, and lets go of them.
     pub async fn stow_tasks(&mut self, bag: &Bag) -> Result<()> {
+        let most_bytes = (MOST_QUEUED_BYTES / self.packs.len().max(1)).max(SMALL_MESSAGE_BYTES);
         let writes = self.packs.iter_mut().map(|planned| async move {
             if let Tasks::Held(tasks) = &planned.tasks {
-                planned.tasks = Tasks::Stowed(bag.stow(tasks).await?);
+                planned.tasks = Tasks::Stowed(bag.stow(tasks, most_bytes).await?);
             }
             Ok(())
         });

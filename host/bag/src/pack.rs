@@ -128,10 +128,10 @@ impl Bag {
         record::decode(&self.folder().get(&pack.tasks).await?)
     }
 
-    /// Chooses between queue and blob.
-    pub(crate) async fn stow(&self, tasks: &[Task]) -> Result<Content> {
+    /// Chooses between queue and blob, so that the message has no more than `most_bytes`.
+    pub(crate) async fn stow(&self, tasks: &[Task], most_bytes: usize) -> Result<Content> {
         let encoded = record::encode_compact(tasks);
-        if encoded.len() + ENVELOPE_BYTES <= self.pool().store().traits.max_message {
+        if encoded.len() + ENVELOPE_BYTES <= self.pool().store().traits.max_message.min(most_bytes) {
             return Ok(Content::inline(encoded));
         }
         self.folder().put(encoded).await

@@ -18,11 +18,17 @@ pub(crate) struct Rows {
     pool: Pool,
     partition: String,
     overflow: Folder,
+    most_row_bytes: usize,
 }
 
 impl Rows {
     pub fn new(pool: &Pool, partition: String, overflow: Folder) -> Self {
-        Self { pool: pool.clone(), partition, overflow }
+        Self { pool: pool.clone(), partition, overflow, most_row_bytes: pool.store().traits.max_row }
+    }
+
+    /// The same rows, but any value that is written goes to a blob if it has more than `bytes`.
+    pub fn spilling_past(self, bytes: usize) -> Self {
+        Self { most_row_bytes: self.most_row_bytes.min(bytes), ..self }
     }
 
     pub async fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
@@ -61,7 +67,7 @@ impl Rows {
 
     /// Whether the value needs no blob.
     pub fn fits(&self, encoded: &[u8]) -> bool {
-        encoded.len() + WRAPPER_BYTES <= self.pool.store().traits.max_row
+        encoded.len() + WRAPPER_BYTES <= self.most_row_bytes
     }
 
     /// Whether `condition` held. A write whose reply was lost may have been made even if not.

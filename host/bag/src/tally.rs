@@ -43,6 +43,9 @@ pub struct PhaseTally {
     pub done_cost: f64,
     /// Time spent computing, in failed runs too.
     pub busy: Duration,
+    /// The rest of those runs' time.
+    #[serde(default)]
+    pub waiting: Duration,
     /// The longest run, waiting included.
     pub longest: Duration,
 }
@@ -54,6 +57,7 @@ impl std::ops::AddAssign for PhaseTally {
         self.done += other.done;
         self.done_cost += other.done_cost;
         self.busy += other.busy;
+        self.waiting += other.waiting;
         self.longest = self.longest.max(other.longest);
     }
 }
@@ -105,11 +109,15 @@ impl Tally {
 }
 
 impl Bag {
-    /// Writes the rows that repeat a commit's tally and log, unless they exist.
+    /// Writes the rows that repeat a commit's log, outputs and tally.
     pub(crate) async fn publish(&self, commit: &Commit, tally: &Tally) -> Result<()> {
         let (rows, pack) = (self.lasting_rows(), commit.id);
         if !commit.log.is_empty() {
             rows.put_if(&format!("{}{pack}", key::LOG), record::encode(&commit.log), Condition::Absent).await?;
+        }
+        // Whoever ends the job then need not read every tally.
+        if !tally.outputs.is_empty() {
+            self.work_rows().put(&format!("{}{pack}", key::OUTPUTS), &tally.outputs).await?;
         }
         rows.put_if(&format!("{}{pack}", key::TALLY), record::encode(tally), Condition::Absent).await.map(drop)
     }

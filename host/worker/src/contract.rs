@@ -174,7 +174,8 @@ impl Assignment {
         if let Some((norms, _)) = known.as_ref().filter(|(_, stale)| Instant::now() < *stale) {
             return Ok(norms.clone());
         }
-        let norms = Arc::new(self.bag.norms(self.shared.id, self.shared.pool_slots()).await?);
+        let earlier = known.as_ref().map(|(norms, _)| &**norms);
+        let norms = Arc::new(self.bag.norms(self.shared.id, self.shared.pool_slots(), earlier).await?);
         let age = self.bag.pool().env().now().since(self.job().created);
         *known = Some((norms.clone(), Instant::now() + (age / 8).clamp(self.pause(), VERDICT_LASTS)));
         Ok(norms)

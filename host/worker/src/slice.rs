@@ -151,8 +151,8 @@ impl Slice {
         let long_run = |run: &Run| {
             let task = &self.tasks[run.index].0;
             let (phase, cost) = (task.phase.clone(), task.cost.into());
-            // A rank keeps the pace of its world, and a second run of it could only stand by.
-            let may_be_backed_up = !pack.is_suspect && task.rank.is_none();
+            // A rank keeps the pace of its world, and a join takes as long as its results do. Neither has a norm.
+            let may_be_backed_up = !pack.is_suspect && task.rank.is_none() && task.awaited.is_none();
             may_be_backed_up.then(|| LongRun { phase, cost, started: run.started, signals: run.signals.clone() })
         };
         let runs = self.running.iter().filter_map(long_run).collect();
