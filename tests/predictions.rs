@@ -28,6 +28,18 @@ fn waiting_is_told_from_computing() {
 }
 
 #[test]
+fn a_world_of_ranks_is_sampled_whole_for_a_part_of_its_steps() {
+    let pool = Pool::local();
+    let forecast = pool.json("predict --workers 1 heat --out a.png --size 32 --steps 400 --ranks 4");
+    let conduct = &forecast["phases"][1];
+    assert_eq!((&conduct["name"], &conduct["sampled"]), (&"conduct".into(), &4.into()), "{forecast}");
+    // In each step every rank sends two edges.
+    assert_eq!((&conduct["messages"], &forecast["is_complete"]), (&3200.into(), &true.into()), "{forecast}");
+    assert!(block_on(pool.inside().store().queues.list("job-")).unwrap().is_empty());
+    assert_has(pool.fails("predict heat --out a.png --ranks 256").stderr, "room for 64 ranks");
+}
+
+#[test]
 fn a_sample_that_fails_or_never_ends_says_so() {
     let pool = Pool::local().with_misfit();
     assert_has(pool.fails("predict misfit.wasm --do permanent --tasks 9").stderr, "this can never work");

@@ -11,8 +11,8 @@ use crate::offspring::Offspring;
 use crate::pack::Awaited;
 use crate::run::{MOST_LINE_BYTES, shorten};
 use crate::{
-    Bag, Code, Commit, Effects, FailedTask, Failure, Job, Journal, LogLine, Origin, Pack, Rank, Result, Step, Tally,
-    Task, Timestamp, WorkerId,
+    Bag, Code, Commit, Effects, FailedTask, Failure, Job, Journal, LogLine, Origin, Pack, Result, Step, Tally, Task,
+    Timestamp, WorkerId,
 };
 
 const MOST_LOG_BYTES: usize = 1 << 20;
@@ -140,6 +140,7 @@ impl Draft<'_> {
                 let Ended { result, journal, at, wall, busy } = *ended;
                 let phase = self.tally.phase(&task.phase);
                 phase.busy += busy;
+                phase.waiting += wall.saturating_sub(busy);
                 phase.longest = phase.longest.max(wall);
                 journal.log.into_iter().for_each(|text| self.write_log(at, &task, text));
                 match result {
@@ -162,8 +163,7 @@ impl Draft<'_> {
             if let Some(awaited) = &mut task.awaited {
                 awaited.skip += effects.results_read;
             }
-            task.rank = task.rank.map(Rank::after_checkpoint);
-            self.offspring.add_alone(Task { origin: Origin::Step, payload: state, failures: 0, ..task })
+            self.offspring.add_alone(task.resumed(state))
         } else {
             let phase = self.tally.phase(&task.phase);
             phase.done += 1;

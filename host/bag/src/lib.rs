@@ -58,7 +58,7 @@ pub use registry::{History, Source, Version, check_name, unknown_plugin};
 pub use rerun::{Recorder, Replay};
 pub use results::Results;
 pub use roster::{RunningTask, WorkerReport};
-pub use run::{Data, Effects, Failure, Journal, Sample, Signals, Step, TaskOptions, TaskRun};
+pub use run::{Abridged, Data, Effects, Failure, Journal, Sample, Signals, Step, TaskOptions, TaskRun};
 pub use settle::Settled;
 pub use spec::{Code, Component, FileKey, Grants, Input, Limits, Output, OutputFile, Spec, Target};
 pub use survey::{Holding, Owner};

@@ -7,6 +7,7 @@ use serde::Serialize;
 use taskbag_bag::{Job, PhaseTally, State, Tally};
 
 use crate::Client;
+use crate::predict::remainder;
 
 /// A slot is worth starting for this much computing.
 const SECONDS_PER_SLOT: f64 = 30.0;
@@ -53,10 +54,6 @@ fn work_left<'a>(job: &Job, tallies: impl Iterator<Item = &'a Tally>) -> (u64, f
     }
     phases.values().fold((0, 0.0), |(tasks, seconds), phase| {
         let left = phase.created.saturating_sub(phase.done);
-        let needed = match phase.done_cost > 0.0 {
-            true => phase.busy.as_secs_f64() * (phase.created_cost / phase.done_cost - 1.0).max(0.0),
-            false => left as f64 * UNTIMED_TASK_SECONDS,
-        };
-        (tasks + left, seconds + needed)
+        (tasks + left, seconds + remainder(phase).map_or(left as f64 * UNTIMED_TASK_SECONDS, |load| load.computing))
     })
 }

@@ -6,10 +6,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
-use taskbag_bag::{Bag, Code, Digest, FailedTask, Job, JobId, PhaseTally, State, Tally, Target, Timestamp};
+use taskbag_bag::{
+    Bag, Code, Digest, FailedTask, Job, JobId, PhaseTally, State, Tally, Target, Timestamp, WorkerReport,
+};
 use taskbag_storage::Usage;
 
 use crate::Client;
+use crate::predict::remainder;
 use crate::rows::to_json;
 
 const MOST_FAILURES_SHOWN: usize = 20;
@@ -23,7 +26,7 @@ pub struct Status {
     pub plugin: String,
     pub created: String,
     pub seconds: f64,
-    /// For the tasks made so far, once some of them have been timed.
+    /// For the tasks made so far on the live workers, once some of those tasks have been timed.
     pub seconds_left: Option<f64>,
     pub tasks: TaskCounts,
     pub code: Vec<CodeUse>,
@@ -108,8 +111,9 @@ impl Client {
         let failing = bag.standing_failures(job, &tallies).await?;
         let tallies: Vec<_> = tallies.iter().map(|(_, tally)| tally).collect();
         let (now, is_running) = (job.ended.unwrap_or_else(|| self.pool.env().now()), job.state == State::Running);
-        let phases = phases(job, &tallies, now);
-        let workers = if is_running { self.pool.workers().await? } else { Vec::new() };
+        let mut workers = if is_running { self.pool.workers().await? } else { Vec::new() };
+        workers.retain(|worker| worker.serves(job));
+        let phases = phases(job, &tallies, &workers, now);
         let mut warnings = warnings(&tallies);
         warnings.extend(set_aside.iter().map(|message| {
             let start = message.body[..message.body.len().min(60)].escape_ascii();
@@ -151,7 +155,7 @@ impl Client {
                 results_out: tallies.iter().map(|tally| tally.final_results).sum(),
             }),
             outputs: job.outputs.iter().map(|output| FileStatus::of(job, output)).collect(),
-            workers: workers.iter().filter(|worker| worker.serves(job)).count(),
+            workers: workers.len(),
             group: job.spec.group.clone(),
             priority: job.spec.priority,
             storage: StorageStatus { requests: usage.requests(), usage, dollars: self.prices.cost(&usage) },
@@ -173,7 +177,7 @@ impl FileStatus {
 }
 
 /// In the order in which they were first made.
-fn phases(job: &Job, tallies: &[&Tally], now: Timestamp) -> Vec<PhaseStatus> {
+fn phases(job: &Job, tallies: &[&Tally], workers: &[WorkerReport], now: Timestamp) -> Vec<PhaseStatus> {
     let added = PhaseTally { created: job.added, created_cost: job.added as f64, ..PhaseTally::default() };
     let mut sums = vec![(Arc::from(job.first_phase()), added, None::<(Timestamp, Timestamp)>)];
     for (tally, (name, part)) in tallies.iter().flat_map(|tally| tally.phases.iter().map(move |phase| (tally, phase))) {
@@ -188,13 +192,14 @@ fn phases(job: &Job, tallies: &[&Tally], now: Timestamp) -> Vec<PhaseStatus> {
         }
     }
     sums.sort_by_key(|(_, _, span)| (span.is_none(), span.map(|(first, _)| first)));
+    let (slots, in_flight) =
+        workers.iter().fold((0, 0), |sum, worker| (sum.0 + worker.slots, sum.1 + worker.in_flight));
+    let staffed = workers.iter().map(|worker| worker.started).min().unwrap_or(now);
     let status = |(name, sum, span): (_, PhaseTally, Option<(Timestamp, Timestamp)>)| {
-        let is_under_way =
-            job.state == State::Running && !job.is_idle() && sum.done < sum.created && sum.done_cost > 0.0;
-        let left = |(first, last): (Timestamp, Timestamp)| {
-            let whole = last.since(first).as_secs_f64() * sum.created_cost / sum.done_cost;
-            (whole - now.since(first).as_secs_f64()).max(0.0)
-        };
+        let left = remainder(&sum).filter(|_| slots > 0 && !job.is_idle()).zip(span).map(|(load, (_, committed))| {
+            // Work has gone on since the last commit, unless these workers came later.
+            (load.seconds_on(slots, in_flight, 0.0) - now.since(committed.max(staffed)).as_secs_f64()).max(0.0)
+        });
         PhaseStatus {
             name,
             total: sum.created,
@@ -202,7 +207,7 @@ fn phases(job: &Job, tallies: &[&Tally], now: Timestamp) -> Vec<PhaseStatus> {
             wall_seconds: span.map_or(0.0, |(first, last)| last.since(first).as_secs_f64()),
             cpu_seconds: sum.busy.as_secs_f64(),
             longest_task_seconds: sum.longest.as_secs_f64(),
-            seconds_left: span.filter(|_| is_under_way).map(left),
+            seconds_left: left,
         }
     };
     sums.into_iter().map(status).collect()

@@ -31,7 +31,7 @@ impl Block {
         for (padded, row) in zip(padded.chunks_mut(width + 2).skip(1), cells.chunks(width)) {
             padded[1..=width].copy_from_slice(row);
         }
-        Self { layout, rank, width, height, cells: padded, next: Vec::new() }
+        Self { layout, rank, width, height, next: padded.clone(), cells: padded }
     }
 
     /// Each row, with the index of its first cell in the whole plate.

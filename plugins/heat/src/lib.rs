@@ -20,6 +20,8 @@ const MOST_RANKS: usize = 1024;
 const MOST_AUTO_RANKS: usize = 64;
 /// Asking costs a round of messages.
 const STEPS_PER_CHECKPOINT_POLL: u64 = 64;
+/// A prediction takes one step for this many.
+const STEPS_PER_SAMPLED_STEP: u64 = 40;
 
 /// Simulates heat spreading through a square plate, and draws it.
 #[derive(Options)]
@@ -112,13 +114,15 @@ impl Heat {
 
     fn conduct(&self, mut block: Block, mut step: u64, task: &Task<Step>) -> Result<()> {
         let world = task.world()?;
-        while step < self.steps {
+        let steps = self.steps - step;
+        let last = step + task.abridge(steps, steps.div_ceil(STEPS_PER_SAMPLED_STEP));
+        while step < last {
             block.advance(&world)?;
             step += 1;
             progress(step as f64 / self.steps as f64);
             let is_due = self.checkpoint_every.is_some_and(|every| step.is_multiple_of(every))
                 || step.is_multiple_of(STEPS_PER_CHECKPOINT_POLL) && world.should_checkpoint()?;
-            if is_due && step < self.steps {
+            if is_due && step < last {
                 if world.rank() == 0 {
                     log(format!("checkpoint at step {step}"));
                 }

@@ -146,7 +146,8 @@ impl<S: Serialize> Task<S> {
     }
 
     /// How many of `whole` like steps to take: all in a job, and `few` under `taskbag predict`. That then multiplies
-    /// the time of what this run spawns, joins or checkpoints, or if there is none, the run's own.
+    /// the time of what this run spawns, joins or checkpoints, or if there is none, the run's own from this call to
+    /// its last [`progress`](crate::progress).
     pub fn abridge(&self, whole: u64, few: u64) -> u64 {
         host::task::abridge(whole, few)
     }

@@ -13,8 +13,8 @@ use super::doorbell::Vigil;
 use super::inbox::Inbox;
 use super::seat::Traffic;
 use super::world::World;
-use super::{Letter, Wanted};
-use crate::{Content, Error, Result, record};
+use super::{Letter, Rank, Wanted};
+use crate::{Bag, Content, Error, Result, record};
 
 /// How long a message stays hidden if the reply that carried it is lost.
 const LEASE: Duration = Duration::from_secs(5);
@@ -43,6 +43,11 @@ impl Post {
         let doorbell = world.bag.pool().doorbells.listen(&queue);
         let (traffic, inbox, deletions) = Default::default();
         Self { world, epoch, traffic, offers: 0, takes: 0, queue, doorbell, inbox, deletions }
+    }
+
+    /// For a run outside the protocol.
+    pub fn unseated(bag: Bag, rank: Rank) -> Self {
+        Self::new(World { bag, rank }, 0)
     }
 
     /// The most that a body may weigh and still travel in its queue message.

@@ -97,9 +97,10 @@ impl Table for Scratch {
         Ok(value.map(|value| Row { key: key.into(), value, etag: ETag(String::new()) }))
     }
 
-    /// The view has one user, so there is no rival for a condition to guard against.
-    async fn put(&self, partition: &str, key: &str, value: Bytes, _: Condition) -> Result<ETag> {
-        self.written.table.put(partition, key, value, Condition::Always).await
+    async fn put(&self, partition: &str, key: &str, value: Bytes, condition: Condition) -> Result<ETag> {
+        // A row that came from the source has an empty tag, and is not yet among those written.
+        let is_first_write = matches!(&condition, Condition::Matches(etag) if etag.0.is_empty());
+        self.written.table.put(partition, key, value, if is_first_write { Condition::Absent } else { condition }).await
     }
 
     async fn delete(&self, _: &str, _: &str, _: Option<&ETag>) -> Result<()> {

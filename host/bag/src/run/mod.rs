@@ -15,7 +15,7 @@ pub use effects::{Effects, Step};
 pub use failure::Failure;
 pub use journal::Journal;
 pub(crate) use journal::{MOST_LINE_BYTES, shorten};
-pub use sample::Sample;
+pub use sample::{Abridged, Sample};
 
 use crate::id::hash;
 use crate::ranks::Post;
@@ -253,6 +253,7 @@ impl TaskRun {
     pub fn progress(&mut self, fraction: f64) {
         if !fraction.is_nan() {
             self.signals.progress_bits.store((fraction.clamp(0.0, 1.0) as f32).to_bits(), Relaxed);
+            self.sample_progress();
         }
     }
 

@@ -64,6 +64,7 @@ impl TaskRun {
         self.check_rank(to)?;
         check_channel(&channel)?;
         let body = self.wrap(body).await?;
+        self.sample_message();
         Ok(self.post()?.send(to, channel, tag, body).await?)
     }
 
@@ -91,6 +92,7 @@ impl TaskRun {
 
     pub async fn take(&mut self, owner: u32) -> Result<Option<Data>, Failure> {
         self.check_rank(owner)?;
+        self.sample_message();
         Ok(self.post()?.take(owner).await?.as_ref().map(Data::from))
     }
 

@@ -1,9 +1,11 @@
 //! Runs that serve a prediction. They happen outside the protocol, and a join among them is handed its results.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use super::{Data, RESULT_BATCH_BYTES, Step, TaskRun};
-use crate::{Content, Origin, Task};
+use crate::ranks::Post;
+use crate::{Content, Origin, Rank, Task};
 
 /// What a sampled run is given, and what it says about how to sample.
 #[derive(Debug, Default)]
@@ -12,8 +14,19 @@ pub struct Sample {
     pub results: VecDeque<Content>,
     /// Whether the results of a few children may stand in for those of the rest.
     pub allows_stand_ins: bool,
-    /// How many times more the task would have done in a real job.
-    pub abridged_by: Option<f64>,
+    pub abridged: Option<Abridged>,
+    /// For a rank: the messages that it sent and the work that it took.
+    pub messages: u64,
+}
+
+/// The part of a run that a real job would do more of.
+#[derive(Debug, Clone, Copy)]
+pub struct Abridged {
+    /// How many times more.
+    pub by: f64,
+    pub from: Instant,
+    /// The last report of progress since then.
+    pub until: Option<Instant>,
 }
 
 impl Sample {
@@ -29,8 +42,10 @@ impl Sample {
 }
 
 impl TaskRun {
+    /// A rank takes no seat, since a sampled world never restarts. Its other ranks must run beside it.
     pub fn into_sample(self, results: VecDeque<Content>) -> Self {
-        Self { sample: Some(Sample { results, ..Sample::default() }), ..self }
+        let post = self.task.rank.map(|rank| Box::new(Post::unseated(self.bag.clone(), rank)));
+        Self { sample: Some(Sample { results, ..Sample::default() }), post, ..self }
     }
 
     /// Empty for a run of a real job.
@@ -45,8 +60,18 @@ impl TaskRun {
     /// How many of `whole` like steps to take.
     pub fn abridge(&mut self, whole: u64, few: u64) -> u64 {
         let Some(sample) = self.sample.as_mut().filter(|_| (1..whole).contains(&few)) else { return whole };
-        sample.abridged_by = Some(whole as f64 / few as f64);
+        sample.abridged = Some(Abridged { by: whole as f64 / few as f64, from: Instant::now(), until: None });
         few
+    }
+
+    pub(super) fn sample_progress(&mut self) {
+        if let Some(Sample { abridged: Some(abridged), .. }) = &mut self.sample {
+            abridged.until = Some(Instant::now());
+        }
+    }
+
+    pub(super) fn sample_message(&mut self) {
+        self.sample.iter_mut().for_each(|sample| sample.messages += 1);
     }
 }
 
@@ -54,6 +79,11 @@ impl Task {
     /// Where the sample of a job with this seed starts.
     pub fn first_of_sample(seed: u64) -> Self {
         Self::first(seed)
+    }
+
+    /// This task as it goes on from a checkpoint.
+    pub fn resumed(self, state: Content) -> Self {
+        Self { origin: Origin::Step, payload: state, failures: 0, rank: self.rank.map(Rank::after_checkpoint), ..self }
     }
 
     /// The children and the join that a job would make of these steps, except that the join awaits nothing.

@@ -65,8 +65,11 @@ impl Family {
             || count >= FEWEST_SAMPLED && (is_precise || has_had_its_share || count >= MOST_SAMPLED)
     }
 
-    /// How many tasks to draw next, and whether they can run at once without slowing one another.
+    /// How many tasks to draw next, and whether to run them at once, as ranks must and tasks that mostly wait can.
     pub fn next_batch(&self) -> (usize, bool) {
+        if self.tasks[0].rank.is_some() {
+            return (self.tasks.len(), true);
+        }
         let seen = self.seen().total();
         match seen.computing < MOSTLY_WAITING * seen.seconds() {
             true => (WAITING_AT_ONCE, true),

@@ -4,6 +4,7 @@ mod family;
 mod model;
 mod outline;
 mod race;
+mod remainder;
 mod signature;
 mod speed;
 mod stopwatch;
@@ -18,6 +19,7 @@ use self::model::Model;
 pub use self::model::Prediction;
 use self::outline::Outline;
 pub use self::race::{Entrant, Race};
+pub(crate) use self::remainder::remainder;
 use self::signature::{Findings, Signature};
 pub use self::speed::StoreSpeed;
 use crate::rerun::Rerunner;
@@ -101,6 +103,8 @@ pub struct PhaseForecast {
     pub sampled: u64,
     pub cpu_seconds: f64,
     pub waiting_seconds: f64,
+    /// Between ranks.
+    pub messages: u64,
 }
 
 impl Client {
@@ -152,7 +156,7 @@ impl Client {
             mistake!("an open bag has no tasks to sample until some are added");
         }
         let rerunner = Rerunner::load(&self.sandbox, &self.pool, &job.code, &job.spec, &question.access).await?;
-        let signature = Signature::new(rerunner, job.bag.clone(), question.sample_for, Question::IN_FLIGHT);
+        let signature = Signature::new(rerunner, job.bag.clone(), question.sample_for);
         let outline = signature.outline(job.spec.seed).await.with_context(|| {
             match question.access.lacking(&job.spec).is_empty() {
                 true => "cannot sample the job",
@@ -176,6 +180,7 @@ fn phases(outline: &Outline) -> Vec<PhaseForecast> {
         phase.sampled += load.sampled;
         phase.cpu_seconds += load.computing;
         phase.waiting_seconds += load.waiting;
+        phase.messages = phase.messages.saturating_add(load.messages.round() as u64);
     }
     phases
 }

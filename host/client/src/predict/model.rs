@@ -51,7 +51,7 @@ impl Model {
         }
         let (whole, spread) = (self.outline.total(), 1.0 + 2.0 * variance.sqrt().hypot(NOISE * seconds) / seconds);
         let storage_dollars = self.prices.cost(&Usage {
-            queue_requests: (packs * PACK_QUEUE_WRITES) as u64,
+            queue_requests: ((packs + whole.messages) * PACK_QUEUE_WRITES) as u64,
             table_requests: (packs * (PACK_TABLE_READS + PACK_TABLE_WRITES)) as u64,
             blob_reads: whole.blob_reads as u64,
             blob_writes: whole.blob_writes as u64,
@@ -75,31 +75,21 @@ impl Model {
         self.outline.totals().map(|load| self.stage_seconds(&load, workers)).sum()
     }
 
-    /// The tightest of four bounds: the slots, the tasks in flight, the longest task and the store's rate.
+    /// What the pool's size allows or else the store's rate, and then the round trips of one pack.
     fn stage_seconds(&self, load: &Load, workers: usize) -> f64 {
-        let StoreSpeed { read_seconds, write_seconds, requests_per_second, bytes_per_second } = self.store;
-        let (slots, in_flight) = (workers as f64, self.in_flight.unwrap_or(Config::new(workers).in_flight) as f64);
+        let StoreSpeed { read_seconds, write_seconds, message_seconds, requests_per_second, bytes_per_second } =
+            self.store;
         let fetching = load.blob_reads * read_seconds
             + load.blob_writes * write_seconds
             + (load.bytes_read + load.bytes_written) / bytes_per_second;
-        let width = load.tasks / load.rounds;
-        let longest = load.longest + fetching / width;
-        // The last tasks do not end together, so the lanes stand idle for about half of one.
-        let spread_over = |seconds: f64, lanes: f64| match width > lanes {
-            true => seconds / lanes + (seconds / width).min(longest) * (1.0 - 1.0 / lanes) / 2.0,
-            false => seconds / lanes,
-        };
-        let requests = packs_of(load, workers) * (PACK_QUEUE_WRITES + PACK_TABLE_WRITES + PACK_TABLE_READS);
-        let bounds = [
-            spread_over(load.computing, slots),
-            // A worker lets twice as many tasks as it has slots compute or wait for blobs.
-            spread_over(load.computing + fetching, 2.0 * slots),
-            spread_over(load.seconds() + fetching, in_flight),
-            longest,
-            requests / requests_per_second,
-        ];
+        let in_flight = self.in_flight.unwrap_or(Config::new(workers).in_flight);
+        let running = load.seconds_on(workers, in_flight, fetching);
+        // Each rank passes its messages one after another, and those that wait for it stand idle.
+        let messaging = load.messages * message_seconds / (load.tasks / load.rounds);
+        let requests = packs_of(load, workers) * (PACK_QUEUE_WRITES + PACK_TABLE_WRITES + PACK_TABLE_READS)
+            + load.messages * PACK_QUEUE_WRITES;
         let pack_seconds = PACK_TABLE_READS * read_seconds + (PACK_QUEUE_WRITES + PACK_TABLE_WRITES) * write_seconds;
-        bounds.into_iter().fold(0.0, f64::max) + load.rounds * pack_seconds
+        (running + messaging).max(requests / requests_per_second) + load.rounds * pack_seconds
     }
 }
 
@@ -113,8 +103,13 @@ mod tests {
     use super::super::outline::Stage;
     use super::*;
 
-    const INSTANT: StoreSpeed =
-        StoreSpeed { read_seconds: 0.0, write_seconds: 0.0, requests_per_second: 1e12, bytes_per_second: 1e12 };
+    const INSTANT: StoreSpeed = StoreSpeed {
+        read_seconds: 0.0,
+        write_seconds: 0.0,
+        message_seconds: 0.0,
+        requests_per_second: 1e12,
+        bytes_per_second: 1e12,
+    };
 
     fn model(tasks: f64, computing: f64, waiting: f64) -> Model {
         let longest = (computing + waiting) / tasks;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 /// The needs of some tasks. Times are in seconds.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Load {
+pub(crate) struct Load {
     pub tasks: f64,
     /// How many of them were run.
     pub sampled: u64,
@@ -16,6 +16,8 @@ pub(super) struct Load {
     pub longest: f64,
     /// How often the stage occurs, one time after another.
     pub rounds: f64,
+    /// Between ranks.
+    pub messages: f64,
     pub blob_reads: f64,
     pub blob_writes: f64,
     pub bytes_read: f64,
@@ -29,6 +31,26 @@ impl Load {
         self.computing + self.waiting
     }
 
+    /// How long the tasks take if they also spend `in_store` seconds on it. That is the tightest of three bounds: the
+    /// slots, the tasks in flight and the longest task.
+    pub fn seconds_on(&self, slots: usize, in_flight: usize, in_store: f64) -> f64 {
+        let (slots, width) = (slots as f64, self.tasks / self.rounds);
+        let longest = self.longest + in_store / width;
+        // The last tasks do not end together, so the lanes stand idle for about half of one. Ranks keep in step.
+        let spread_over = |seconds: f64, lanes: f64| match width > lanes && self.messages == 0.0 {
+            true => seconds / lanes + (seconds / width).min(longest) * (1.0 - 1.0 / lanes) / 2.0,
+            false => seconds / lanes,
+        };
+        let bounds = [
+            spread_over(self.computing, slots),
+            // A worker lets twice as many tasks as it has slots compute or wait for blobs.
+            spread_over(self.computing + in_store, 2.0 * slots),
+            spread_over(self.seconds() + in_store, in_flight as f64),
+            longest,
+        ];
+        bounds.into_iter().fold(0.0, f64::max)
+    }
+
     /// Adds tasks that run at the same time as these.
     pub fn add_beside(&mut self, other: &Self) {
         self.tasks += other.tasks;
@@ -37,6 +59,7 @@ impl Load {
         self.waiting += other.waiting;
         self.longest = self.longest.max(other.longest);
         self.rounds = self.rounds.max(other.rounds);
+        self.messages += other.messages;
         self.blob_reads += other.blob_reads;
         self.blob_writes += other.blob_writes;
         self.bytes_read += other.bytes_read;
@@ -48,8 +71,8 @@ impl Load {
     pub fn widen(&mut self, times: f64) {
         self.tasks *= times;
         self.variance *= times * times;
-        let Self { computing, waiting, blob_reads, blob_writes, bytes_read, bytes_written, .. } = self;
-        for amount in [computing, waiting, blob_reads, blob_writes, bytes_read, bytes_written] {
+        let Self { computing, waiting, messages, blob_reads, blob_writes, bytes_read, bytes_written, .. } = self;
+        for amount in [computing, waiting, messages, blob_reads, blob_writes, bytes_read, bytes_written] {
             *amount *= times;
         }
     }

@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 use parking_lot::Mutex;
-use taskbag_bag::{Bag, Content, Effects, Failure, Origin, Sample, Task};
+use taskbag_bag::{Abridged, Bag, Content, Effects, Failure, Sample, Task};
+use taskbag_storage::Usage;
 use tokio::time::{Instant, timeout_at};
 
+use super::Question;
 use super::family::{Branch, Family};
 use super::outline::{Load, Outline, Stage};
 use super::stopwatch::{Times, timed};
@@ -36,7 +38,7 @@ pub(super) struct Findings {
     pub notes: BTreeSet<String>,
     /// Some tasks are missing from the outline.
     pub has_gaps: bool,
-    /// The latest tasks run that need no results of others.
+    /// The latest tasks run that need neither results nor messages from others.
     pub kept: VecDeque<Task>,
 }
 
@@ -67,9 +69,8 @@ impl Brood {
 }
 
 impl Signature {
-    /// At most `in_flight` tasks are alive at once.
-    pub fn new(rerunner: Rerunner, bag: Bag, patience: Duration, in_flight: usize) -> Self {
-        let (now, room) = (Instant::now(), tokio::sync::Semaphore::new(in_flight));
+    pub fn new(rerunner: Rerunner, bag: Bag, patience: Duration) -> Self {
+        let (now, room) = (Instant::now(), tokio::sync::Semaphore::new(Question::IN_FLIGHT));
         Self { rerunner, bag, room, hurry: now + patience / 2, deadline: now + patience, findings: Mutex::default() }
     }
 
@@ -87,20 +88,18 @@ impl Signature {
                 let Trial { mut load, effects, sample } = trial;
                 branch.spent += load.computing;
                 let effects = effects.map_err(|why| anyhow!("a task of the phase {} failed: {why}", task.phase))?;
-                let is_last = effects.children.is_empty() && effects.join.is_none() && effects.checkpoint.is_none();
-                load.lengthen(sample.abridged_by.filter(|_| is_last).unwrap_or(1.0));
                 load.repeat(repeats);
-                repeats *= sample.abridged_by.unwrap_or(1.0);
+                repeats *= sample.abridged.map_or(1.0, |abridged| abridged.by);
                 branch.outline.0.push(Stage::from([(task.phase.clone(), load)]));
                 branch.results.extend(effects.results.into_iter().filter(|_| !task.is_final));
                 if let Some(state) = effects.checkpoint {
-                    task = Task { origin: Origin::Step, payload: state, ..task };
+                    task = task.resumed(state);
                     trial = self.run(&task, sample.results).await;
                     continue;
                 }
                 let (mut children, join) = task.sampled_offspring(effects.children, effects.join);
-                let has_ranks = children.iter().any(|child| child.rank.is_some());
-                anyhow::ensure!(!has_ranks, "a rank does not run alone, so a job with ranks cannot be predicted");
+                let (ranks, most) = (children.iter().filter(|child| child.rank.is_some()).count(), Question::IN_FLIGHT);
+                ensure!(ranks <= most, "a sample has room for {most} ranks, not {ranks}: predict the job with fewer");
                 if let (None, [only]) = (&join, &children[..]) {
                     task = only.clone();
                     self.keep(&task);
@@ -179,28 +178,17 @@ impl Signature {
         let (pool, meter) = self.bag.pool().metered();
         let run = self.rerunner.prepare(pool.bag(self.bag.id()), task).into_sample(results);
         let (signals, started) = (run.signals(), Instant::now());
-        let (ended, Times { computing, waiting }) = timed(timeout_at(self.deadline, self.rerunner.finish(run))).await;
-        let usage = meter.usage();
-        let mut load = Load {
-            tasks: 1.0,
-            sampled: 1,
-            computing: computing.as_secs_f64(),
-            waiting: waiting.as_secs_f64(),
-            longest: (computing + waiting).as_secs_f64(),
-            rounds: 1.0,
-            blob_reads: usage.blob_reads as f64,
-            blob_writes: usage.blob_writes as f64,
-            bytes_read: usage.bytes_read as f64,
-            bytes_written: usage.bytes_written as f64,
-            variance: 0.0,
-        };
+        let (ended, times) = timed(timeout_at(self.deadline, self.rerunner.finish(run))).await;
+        let load = |abridged, messages| load_of(task, &times, meter.usage(), abridged, messages);
         match ended {
             Ok((mut run, outcome)) if started < self.deadline => {
-                let sample = run.take_sample();
+                let (sample, Effects { children, join, checkpoint, .. }) = (run.take_sample(), run.effects());
+                let is_last = children.is_empty() && join.is_none() && checkpoint.is_none();
+                let load = load(sample.abridged.filter(|_| is_last), sample.messages);
                 Trial { load, effects: outcome.map(|()| run.into_parts().0), sample }
             }
             _ => {
-                let progress = f64::from(signals.progress());
+                let (mut load, progress) = (load(None, 0), f64::from(signals.progress()));
                 load.lengthen(if progress > 0.0 { 1.0 / progress } else { 1.0 });
                 self.note_gap("the sample ran out of time before the job's end: raise --sample-for".into());
                 Trial { load, effects: Ok(Effects::default()), sample: Sample::default() }
@@ -210,10 +198,10 @@ impl Signature {
 
     fn keep(&self, task: &Task) {
         let kept = &mut self.findings.lock().kept;
-        if kept.len() == MOST_KEPT {
+        kept.extend(task.rank.is_none().then(|| task.clone()));
+        if kept.len() > MOST_KEPT {
             kept.pop_front();
         }
-        kept.push_back(task.clone());
     }
 
     fn note(&self, note: String) {
@@ -237,12 +225,31 @@ impl Branch {
     }
 }
 
+fn load_of(task: &Task, times: &Times, usage: Usage, abridged: Option<Abridged>, messages: u64) -> Load {
+    let computing = times.computing.seconds(abridged);
+    // A rank waits for the others, whose time is counted already.
+    let waiting = if task.rank.is_some() { 0.0 } else { times.waiting.seconds(abridged) };
+    Load {
+        tasks: 1.0,
+        sampled: 1,
+        computing,
+        waiting,
+        longest: computing + waiting,
+        rounds: 1.0,
+        messages: messages as f64 * abridged.map_or(1.0, |abridged| abridged.by),
+        blob_reads: usage.blob_reads as f64,
+        blob_writes: usage.blob_writes as f64,
+        bytes_read: usage.bytes_read as f64,
+        bytes_written: usage.bytes_written as f64,
+        variance: 0.0,
+    }
+}
+
 /// Children that keep changing phase make one family, or else every one of them would be run.
 fn families(children: Vec<Task>) -> Vec<Family> {
     const MOST_FAMILIES: usize = 16;
-    let same_phase = |one: &Task, other: &Task| one.phase == other.phase;
-    if children.chunk_by(same_phase).count() > MOST_FAMILIES {
-        return vec![Family::new(children)];
-    }
-    children.chunk_by(same_phase).map(|tasks| Family::new(tasks.to_vec())).collect()
+    let is_mixed = children.chunk_by(|one, other| one.phase == other.phase).count() > MOST_FAMILIES;
+    let are_akin =
+        |one: &Task, other: &Task| one.rank.is_some() == other.rank.is_some() && (is_mixed || one.phase == other.phase);
+    children.chunk_by(are_akin).map(|tasks| Family::new(tasks.to_vec())).collect()
 }

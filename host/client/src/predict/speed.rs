@@ -1,6 +1,6 @@
 //! How fast the store answers this machine.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -16,6 +16,8 @@ const LARGE_BYTES: usize = 1 << 20;
 pub struct StoreSpeed {
     pub read_seconds: f64,
     pub write_seconds: f64,
+    /// To send a message and receive it.
+    pub message_seconds: f64,
     /// What a burst from this machine got through. The store may allow more.
     pub requests_per_second: f64,
     /// For one transfer.
@@ -23,7 +25,7 @@ pub struct StoreSpeed {
 }
 
 impl StoreSpeed {
-    /// Writes a few blobs for a job that never comes to exist, and deletes them.
+    /// Writes a few blobs and messages for a job that never comes to exist, and deletes them.
     pub(super) async fn measure(pool: &Pool) -> Result<Self> {
         let bag = pool.new_bag();
         let measured = Self::probe(&bag).await;
@@ -32,19 +34,25 @@ impl StoreSpeed {
     }
 
     async fn probe(bag: &Bag) -> Result<Self> {
-        let (mut reads, mut writes) = ([0.0; TRIES], [0.0; TRIES]);
+        let ([mut reads, mut writes, mut messages], queues) = ([[0.0; TRIES]; 3], &bag.pool().store().queues);
+        queues.create(&bag.queue()).await?;
+        let pass_message = async || {
+            queues.send(&bag.queue(), Bytes::from_static(b"probe"), Duration::ZERO).await?;
+            Ok(queues.receive(&bag.queue(), 1, Duration::from_secs(60)).await?)
+        };
         for index in 0..TRIES {
             reads[index] = seconds(bag.find_job()).await?;
             writes[index] = seconds(bag.folder().put(Bytes::from(vec![index as u8]))).await?;
+            messages[index] = seconds(pass_message()).await?;
         }
-        let [read_seconds, write_seconds] = [reads, writes].map(|mut times| {
+        let [read_seconds, write_seconds, message_seconds] = [reads, writes, messages].map(|mut times| {
             times.sort_by(f64::total_cmp);
             times[TRIES / 2]
         });
-        let burst = seconds(try_join_all([bag; BURST].map(Bag::find_job))).await?;
+        let requests_per_second = BURST as f64 / seconds(try_join_all([bag; BURST].map(Bag::find_job))).await?;
         let large = seconds(bag.folder().put(vec![0; LARGE_BYTES].into())).await?;
         let bytes_per_second = LARGE_BYTES as f64 / (large - write_seconds).max(large / 4.0);
-        Ok(Self { read_seconds, write_seconds, requests_per_second: BURST as f64 / burst, bytes_per_second })
+        Ok(Self { read_seconds, write_seconds, message_seconds, requests_per_second, bytes_per_second })
     }
 }
 

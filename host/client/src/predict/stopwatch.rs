@@ -1,16 +1,33 @@
 //! Telling a task's computing from its waiting, while other tasks share its thread.
 
 use std::future::poll_fn;
+use std::ops::Range;
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Wake, Waker};
-use std::time::{Duration, Instant};
+use std::time::Instant;
+
+use taskbag_bag::Abridged;
 
 /// The time from a wake-up to the next poll is in neither, since it is spent on other tasks.
 #[derive(Debug, Default)]
 pub(super) struct Times {
-    pub computing: Duration,
-    pub waiting: Duration,
+    pub computing: Spells,
+    pub waiting: Spells,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Spells(Vec<Range<Instant>>);
+
+impl Spells {
+    /// Their sum, with what was abridged at its full length.
+    pub fn seconds(&self, abridged: Option<Abridged>) -> f64 {
+        let length = |start: Instant, end: Instant| end.saturating_duration_since(start).as_secs_f64();
+        let left_out = |&Range { start, end }: &Range<Instant>, Abridged { by, from, until }| {
+            (by - 1.0) * length(start.max(from), until.map_or(end, |until| until.min(end)))
+        };
+        self.0.iter().map(|spell| length(spell.start, spell.end) + abridged.map_or(0.0, |it| left_out(spell, it))).sum()
+    }
 }
 
 struct Alarm {
@@ -30,13 +47,29 @@ pub(super) async fn timed<T>(future: impl Future<Output = T>) -> (T, Times) {
     let timing = poll_fn(|context| {
         let polled = Instant::now();
         if let Some((since, alarm)) = &asleep {
-            times.waiting += alarm.rang.get().unwrap_or(&polled).saturating_duration_since(*since);
+            times.waiting.0.push(*since..*alarm.rang.get().unwrap_or(&polled));
         }
         let alarm = Arc::new(Alarm { rang: OnceLock::new(), executor: context.waker().clone() });
         let poll = future.as_mut().poll(&mut Context::from_waker(&alarm.clone().into()));
-        times.computing += polled.elapsed();
+        times.computing.0.push(polled..Instant::now());
         asleep = Some((Instant::now(), alarm));
         poll
     });
     (timing.await, times)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn only_the_abridged_part_is_multiplied() {
+        let start = Instant::now();
+        let at = |seconds| start + Duration::from_secs(seconds);
+        let spells = Spells(vec![at(0)..at(2), at(4)..at(8)]);
+        let until = |until| Some(Abridged { by: 10.0, from: at(1), until });
+        assert_eq!([None, until(Some(at(5))), until(None)].map(|it| spells.seconds(it)), [6.0, 24.0, 51.0]);
+    }
 }
