@@ -74,7 +74,7 @@ bench: build $(TOOLS)/peers/bin tests/azurite/node_modules
 	benches/install-servers
 	cd plugins && $(NATIVE) cargo build --release --locked --package overlay --example native
 	cargo build --release --locked --workspace --example ping_pong
-	cd tests/guests && CARGO_TARGET_DIR=$(CURDIR)/target/guests cargo build --release --locked --target $(WASM) -p parley
+	cd tests/guests && CARGO_TARGET_DIR=$(CURDIR)/target/guests cargo build --release --locked --target $(WASM) --lib
 	$(TOOLS)/peers/bin/python benches/run.py $(BENCH)
 
 dist: build

@@ -78,6 +78,10 @@ class Bench:
         with self.scratch() as store:
             return timed([self.taskbag, "run", "--json", "--store", store, *words])
 
+    def guest(self, name: str) -> Path:
+        """One of the plugins in tests/guests."""
+        return self.taskbag.parent.parent / f"guests/wasm32-wasip2/release/{name}.wasm"
+
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
         """A folder on the layers' disk, since the system's own may be held in memory."""

@@ -30,6 +30,7 @@ def jobs(bench: Bench, out: Path) -> Iterator[tuple[str, Command]]:
     yield "render", ["render", "--out", out / "a.png", *picture]
     clusters = ["--clusters", "64", "--iterations", "100"]
     yield "kmeans", ["kmeans", "--points", points(bench, 100_000 * tenths), "--out", out / "a.csv", *clusters]
+    yield "heat", ["heat", "--out", out / "a.png", "--size", "2048", "--steps", str(250 * tenths), "--ranks", "4"]
     for workload in overlay.WORKLOADS:
         base, other = overlay.layers(bench, workload, tenths / 10)
         yield f"overlay, {workload}", ["overlay", "--base", base, "--overlay", other, "--out", out / "a.gml"]
@@ -49,7 +50,7 @@ def computing(bench: Bench) -> Iterator[Figure]:
     with bench.scratch() as out:
         for name, words in jobs(bench, out):
             # Fills the compile cache.
-            timed([bench.taskbag, "predict", "--store", out / "store", *words])
+            timed([bench.taskbag, "predict", "--store", out / "store", "--sample-for", "1", *words])
             for slots in SLOTS:
                 rounds = [compare(bench, ["--workers", str(slots), *words]) for _ in range(bench.rounds)]
                 error, sample, taken = zip(*rounds, strict=True)
@@ -63,7 +64,7 @@ def computing(bench: Bench) -> Iterator[Figure]:
 
 def sleeping(bench: Bench) -> Iterator[Figure]:
     for in_flight in (1, 4, 16, 64):
-        tasks = (100 if bench.is_quick else 1000) * in_flight
+        tasks = (50 if bench.is_quick else 500) * in_flight
         words = ["--workers", "2", "--in-flight", str(in_flight), "simulator", "--think-ms", "80"]
         errors = [compare(bench, [*words, "--tasks", str(tasks)])[0] for _ in range(bench.rounds)]
         yield Figure(f"{tasks:,} sleeping tasks, {in_flight} in flight: error", errors, "%", at_most=5)

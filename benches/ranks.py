@@ -42,7 +42,7 @@ def azurite() -> Iterator[None]:
 
 
 def round_trips(bench: Bench, label: str, store: str | Path, at_most: float | None) -> Iterator[Figure]:
-    parley = bench.taskbag.parent.parent / "guests/wasm32-wasip2/release/parley.wasm"
+    parley = bench.guest("parley")
     ping: Command = [bench.taskbag, "run", "--json", "--store", store, "--workers", "2", parley, "--talk", "ping-pong"]
     for size in QUEUE_SIZES + BLOB_SIZES:
         trips = str((200 if size in QUEUE_SIZES else 20) // (10 if bench.is_quick else 1))

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import chart
 import overlay
 import predict
 import ranks
@@ -23,6 +24,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "rate": tasks.rate,
     "latency": tasks.latency,
     "overlap": tasks.overlap,
+    "straggler": tasks.straggler,
     "task-growth": tasks.growth,
     "crawl": scraper.crawl,
     "prediction": predict.computing,
@@ -38,17 +40,21 @@ def main() -> int:
     parser.add_argument("--peers", default="geopandas,sedonadb,postgis,celery,dask")
     parser.add_argument("--taskbag", type=Path, default=ROOT / "target/release/taskbag")
     parser.add_argument("--layers", type=Path, default=ROOT / "target/layers", help="where workloads are kept")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="where to draw the times of the intersection")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
     bench = Bench(arguments.taskbag, arguments.layers, arguments.rounds, arguments.quick, arguments.peers.split(","))
     print("| measure | median | spread | target |\n|---|--:|--:|---|", flush=True)
-    all_met = True
+    figures = []
     for name in arguments.names or BENCHMARKS:
         for figure in BENCHMARKS[name](bench):
             print(figure.row(), flush=True)
-            all_met &= figure.is_met
-    return 0 if all_met or bench.is_quick else 1
+            figures.append(figure)
+    times = [figure for figure in figures if figure.name.startswith("intersection") and figure.unit == "s"]
+    if arguments.chart and times:
+        arguments.chart.write_text(chart.bars(times))
+    return 0 if bench.is_quick or all(figure.is_met for figure in figures) else 1
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The task path: rate, latency, overlap of waiting tasks, and growth."""
 
+import contextlib
 import json
 import statistics
 import subprocess
@@ -7,7 +8,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from measure import Bench, Command, Figure, Run, ratios, require, script, seconds
+from measure import Bench, Command, Figure, Run, ratios, require, script, seconds, timed
 
 PEER_TASKS = 10_000
 THINK_MS = 400
@@ -72,6 +73,29 @@ def overlap(bench: Bench) -> Iterator[Figure]:
     for count, runs in zip(counts[1:], others, strict=True):
         efficiency = [100 * speed_up / count for speed_up in ratios(seconds(alone), seconds(runs))]
         yield Figure(f"1,000 tasks sleeping up to {think_ms} ms: {count} in flight", efficiency, "%", at_least=90)
+
+
+def on_paced_workers(bench: Bench, milliseconds: list[int]) -> Run:
+    """Each worker runs one task at a time, and takes its own time over each."""
+    with bench.scratch() as scratch, contextlib.ExitStack() as workers:
+        taskbag: Command = [bench.taskbag, "--store", scratch / "store"]
+        for number, pace in enumerate(milliseconds):
+            (scratch / str(number)).write_text(str(pace))
+            options = ["--slots", "1", "--in-flight", "1", "--secret", f"pace={scratch / str(number)}"]
+            workers.enter_context(bench.worker(scratch / "store", *options))
+        while timed([*taskbag, "workers", "--json"]).stdout.count("\n") < len(milliseconds):
+            time.sleep(0.1)
+        sleep: Command = [bench.guest("misfit"), "--do", "sleep-by-secret", "--target", "pace", "--tasks", "24"]
+        run = timed([*taskbag, "run", "--json", "--workers", "0", "--secret", "pace", *sleep])
+    require(run.json()["result"] == {"tasks": 24}, run.stdout)
+    return run
+
+
+def straggler(bench: Bench) -> Iterator[Figure]:
+    on_paced_workers(bench, [1])
+    pools = {"three workers": [1000] * 3, "and a slow one": [1000] * 3 + [20_000]}
+    healthy, slowed = bench.in_turn({name: partial(on_paced_workers, bench, pools[name]) for name in pools}).values()
+    yield Figure("a fourth worker, slowed 20×: time", ratios(seconds(slowed), seconds(healthy)), at_most=1.5)
 
 
 def growth(bench: Bench) -> Iterator[Figure]:
