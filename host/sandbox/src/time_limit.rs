@@ -52,6 +52,8 @@ impl TimeLimit {
     /// Lets other tasks run, off the clock.
     pub async fn give_way(self: Arc<Self>) {
         let _pause = self.pause();
+        // Tokio wakes a task that yields only later, and until then its worker would think that it waits.
+        std::future::poll_fn(|context| std::task::Poll::Ready(context.waker().clone())).await.wake();
         tokio::task::yield_now().await;
     }
 
