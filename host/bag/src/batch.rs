@@ -71,8 +71,7 @@ impl Bag {
         self.list(&job, job.generation).await?;
         self.pool().store().queues.create(&self.queue()).await?;
         if !job.spec.is_open_bag {
-            let id = self.store_packs(vec![Task::first(job.spec.seed)], 1).await?;
-            self.store_batch(id, &Batch::default()).await?;
+            let id = self.store_new_batch(&Batch::default(), vec![Task::first(job.spec.seed)], 1).await?;
             job.accept(id, 1);
         }
         // The id is new, so a conflict can only be with this very write.
@@ -117,18 +116,20 @@ impl Bag {
         Ok(batches)
     }
 
-    /// Gives the id for a batch of these tasks.
-    pub(crate) async fn store_packs(&self, tasks: Vec<Task>, slots: usize) -> Result<PackId> {
+    /// Stores a batch with the packs of its tasks, and gives its id.
+    pub(crate) async fn store_new_batch(&self, batch: &Batch, tasks: Vec<Task>, slots: usize) -> Result<PackId> {
         let id = PackId(self.pool().env().random());
         let (link, portion, cost) = (Link::Batch(id), Portion::untimed(&tasks, slots), cost_of(&tasks));
         let mut offspring = Offspring::new(id, link);
         let entries = offspring.add(tasks, portion, cost, Release::After(Duration::ZERO)).map(Entry::Moved).collect();
         let created = offspring.stow(self).await?;
-        self.commit(&Commit { id, link, nonce: 0, entries, created, tally: None, log: Vec::new() }).await?;
-        Ok(id)
+        let commit = Commit { id, link, nonce: 0, entries, created, tally: None, log: Vec::new() };
+        // Neither write is left under way if the other fails, since it could land after a sweep.
+        let (committed, stored) = futures::join!(self.commit(&commit), self.store_batch(id, batch));
+        committed.and(stored).map(|()| id)
     }
 
-    pub(crate) async fn store_batch(&self, id: PackId, batch: &Batch) -> Result<()> {
+    async fn store_batch(&self, id: PackId, batch: &Batch) -> Result<()> {
         self.work_rows().put(&format!("{}{id}", key::BATCH), batch).await
     }
 
@@ -182,15 +183,21 @@ impl Producer {
         while !tasks.is_empty() {
             check_open(&job)?;
             let ids: Vec<_> = tasks.iter().map(|task| task.id).collect();
-            let mut batch = Batch { tasks: Content::inline(record::encode_compact(&ids)), ..Batch::default() };
+            let mut batch = Batch {
+                previous: job.latest_batch,
+                tasks: Content::inline(record::encode_compact(&ids)),
+                ..Batch::default()
+            };
             if batch.tasks.weight() > self.bag.pool().store().traits.max_row / 2 {
                 batch.tasks = self.bag.folder().put(record::encode_compact(&ids)).await?;
             }
-            let id = self.bag.store_packs(tasks.clone(), self.slots).await?;
+            let id = self.bag.store_new_batch(&batch, tasks.clone(), self.slots).await?;
             // A rival's batch forces new packs only if it holds some of the same tasks.
             while tasks.len() == ids.len() {
-                batch.previous = job.latest_batch;
-                self.bag.store_batch(id, &batch).await?;
+                if batch.previous != job.latest_batch {
+                    batch.previous = job.latest_batch;
+                    self.bag.store_batch(id, &batch).await?;
+                }
                 let accept = |job: &mut Job| {
                     let is_next = job.latest_batch == batch.previous && check_open(job).is_ok();
                     if is_next {

@@ -11,8 +11,9 @@ use crate::bag::key;
 use crate::pack::Link;
 use crate::{Bag, Content, Error, LogLine, Pack, PackId, Result, Tally, TaskId, record};
 
-/// A join reads every commit of its children, and one partition of Azure's carries only 2 MB a second.
-const MOST_BILLED_ROW_BYTES: usize = 4 << 10;
+/// A commit that creates several packs holds their tasks. A join has to read through those too, and one partition of
+/// Azure's carries only 2 MB a second, so a larger such commit goes to a blob.
+const MOST_BILLED_FORK_BYTES: usize = 4 << 10;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Commit {
@@ -85,7 +86,8 @@ impl Bag {
     /// Stores `commit` unless its pack has one. Gives that other one, if so.
     pub async fn commit(&self, commit: &Commit) -> Result<Option<Commit>> {
         let key = format!("{}{}", key::COMMIT, commit.id);
-        let most_bytes = if self.pool().store().traits.billed { MOST_BILLED_ROW_BYTES } else { usize::MAX };
+        let is_fork = self.pool().store().traits.billed && commit.created.len() > 1;
+        let most_bytes = if is_fork { MOST_BILLED_FORK_BYTES } else { usize::MAX };
         if self
             .work_rows()
             .spilling_past(most_bytes)

@@ -80,8 +80,8 @@ impl Bag {
         if batch.retried_items.is_empty() {
             return Err(nothing_failed(job));
         }
-        let id = self.store_packs(self.items_named(job, &batch).await?, self.pool().live_slots().await?).await?;
-        self.store_batch(id, &batch).await?;
+        let (tasks, slots) = (self.items_named(job, &batch).await?, self.pool().live_slots().await?);
+        let id = self.store_new_batch(&batch, tasks, slots).await?;
         self.list(job, job.generation + 1).await?;
         let accept = |now: &mut Job| {
             let is_next = now.latest_batch == job.latest_batch && now.generation == job.generation;
