@@ -2,6 +2,7 @@
 
 import random
 import statistics
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,11 +30,13 @@ def jobs(bench: Bench, out: Path) -> Iterator[tuple[str, Command]]:
     picture = ["--width", "2048", "--height", "1280", "--samples", str(6 * tenths)]
     yield "render", ["render", "--out", out / "a.png", *picture]
     clusters = ["--clusters", "64", "--iterations", "100"]
-    yield "kmeans", ["kmeans", "--points", points(bench, 100_000 * tenths), "--out", out / "a.csv", *clusters]
+    yield "kmeans", ["kmeans", "--points", points(bench, 30_000 * tenths), "--out", out / "a.csv", *clusters]
     yield "heat", ["heat", "--out", out / "a.png", "--size", "2048", "--steps", str(250 * tenths), "--ranks", "4"]
     for workload in overlay.WORKLOADS:
         base, other = overlay.layers(bench, workload, tenths / 10)
-        yield f"overlay, {workload}", ["overlay", "--base", base, "--overlay", other, "--out", out / "a.gml"]
+        # An intersection of these layers is over in less than the shortest time.
+        files: Command = ["--base", base, "--overlay", other, "--out", out / "a.gml"]
+        yield f"overlay, {workload}", ["overlay", "--op", "identity", *files]
 
 
 def compare(bench: Bench, words: Command) -> tuple[float, float, float]:
@@ -41,6 +44,7 @@ def compare(bench: Bench, words: Command) -> tuple[float, float, float]:
     with bench.scratch() as store:
         forecast = timed([bench.taskbag, "predict", "--json", "--store", store, *words]).json()
     taken = bench.job(*words).json()["seconds"]
+    print(f"  predicted {forecast['predictions'][0]['seconds']:.2f} s, and took {taken:.2f} s", file=sys.stderr)
     error = abs(forecast["predictions"][0]["seconds"] - taken)
     return 100 * error / taken, 100 * forecast["sample_seconds"] / taken, taken
 

@@ -35,13 +35,15 @@ pub(super) struct Family {
     pub tasks: Vec<Task>,
     /// The cost of the tasks up to and including each.
     ends: Vec<f64>,
+    /// How many times as often as in the sample the family occurs in the job.
+    repeats: f64,
     draws: usize,
     sampled: BTreeMap<usize, Branch>,
 }
 
 impl Family {
     /// `tasks` must not be empty.
-    pub fn new(tasks: Vec<Task>) -> Self {
+    pub fn new(tasks: Vec<Task>, repeats: f64) -> Self {
         // Even a task that is said to cost nothing has to be started.
         let mean = tasks.iter().map(|task| f64::from(task.cost)).sum::<f64>() / tasks.len() as f64;
         let least = if mean > 0.0 { mean / 100.0 } else { 1.0 };
@@ -49,7 +51,7 @@ impl Family {
             *end += f64::from(task.cost).max(least);
             Some(*end)
         });
-        Self { ends: ends.collect(), tasks, draws: 0, sampled: BTreeMap::new() }
+        Self { ends: ends.collect(), tasks, repeats, draws: 0, sampled: BTreeMap::new() }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -59,7 +61,7 @@ impl Family {
     pub fn has_enough(&self, is_hurried: bool) -> bool {
         let (count, whole) = (self.sampled.len(), self.estimate().total());
         let is_precise = count >= TRUSTED && self.relative_error() <= PRECISION;
-        let has_had_its_share = self.spent() >= SHARE * whole.computing.max(whole.waiting / 8.0);
+        let has_had_its_share = self.spent() >= SHARE * self.repeats * whole.computing.max(whole.waiting / 8.0);
         self.is_whole()
             || count > 0 && is_hurried
             || count >= FEWEST_SAMPLED && (is_precise || has_had_its_share || count >= MOST_SAMPLED)
@@ -173,7 +175,7 @@ mod tests {
 
     /// Samples tasks of these costs, as a signature would.
     fn sampled(costs: impl Iterator<Item = f32>, seconds: impl Fn(usize, f64) -> f64) -> Family {
-        let mut family = Family::new(costs.map(|cost| Task { cost, ..Task::first_of_sample(0) }).collect());
+        let mut family = Family::new(costs.map(|cost| Task { cost, ..Task::first_of_sample(0) }).collect(), 1.0);
         while !family.has_enough(false) {
             for index in family.draw(family.next_batch().0) {
                 let spent = seconds(index, family.tasks[index].cost.into());

@@ -122,7 +122,8 @@ impl Client {
                 .insert("the sample had no network, so requests are left out: --sample-net sends some".into());
         }
         let (phases, &Question { in_flight, slot_dollars_per_hour, .. }) = (phases(&outline), question);
-        let model = Model { outline, store, prices: self.prices, slot_dollars_per_hour, in_flight };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let model = Model { outline, store, prices: self.prices, slot_dollars_per_hour, in_flight, cores };
         let all: Vec<_> = (1..=MOST_WORKERS).map(|workers| model.predict(workers)).collect();
         let least = all.iter().map(|it| it.seconds).fold(f64::INFINITY, f64::min);
         let fastest_workers = all.iter().find(|it| it.seconds <= least * (1.0 + NOTICEABLE)).map_or(1, |it| it.workers);

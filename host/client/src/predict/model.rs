@@ -38,6 +38,8 @@ pub(super) struct Model {
     pub slot_dollars_per_hour: f64,
     /// Over all the slots.
     pub in_flight: Option<usize>,
+    /// Of this machine.
+    pub cores: usize,
 }
 
 impl Model {
@@ -75,21 +77,28 @@ impl Model {
         self.outline.totals().map(|load| self.stage_seconds(&load, workers)).sum()
     }
 
-    /// What the pool's size allows or else the store's rate, and then the round trips of one pack.
+    /// What the pool's size allows, or the store's rate, or the cores; and then the round trips of one pack.
     fn stage_seconds(&self, load: &Load, workers: usize) -> f64 {
-        let StoreSpeed { read_seconds, write_seconds, message_seconds, requests_per_second, bytes_per_second } =
-            self.store;
-        let fetching = load.blob_reads * read_seconds
-            + load.blob_writes * write_seconds
-            + (load.bytes_read + load.bytes_written) / bytes_per_second;
+        let store = self.store;
+        let fetching = load.blob_reads * store.read_seconds
+            + load.blob_writes * store.write_seconds
+            + (load.bytes_read + load.bytes_written) / store.bytes_per_second;
         let in_flight = self.in_flight.unwrap_or(Config::new(workers).in_flight);
-        let running = load.seconds_on(workers, in_flight, fetching);
         // Each rank passes its messages one after another, and those that wait for it stand idle.
-        let messaging = load.messages * message_seconds / (load.tasks / load.rounds);
+        let messaging = load.messages * store.message_seconds / (load.tasks / load.rounds);
         let requests = packs_of(load, workers) * (PACK_QUEUE_WRITES + PACK_TABLE_WRITES + PACK_TABLE_READS)
             + load.messages * PACK_QUEUE_WRITES;
-        let pack_seconds = PACK_TABLE_READS * read_seconds + (PACK_QUEUE_WRITES + PACK_TABLE_WRITES) * write_seconds;
-        (running + messaging).max(requests / requests_per_second) + load.rounds * pack_seconds
+        // Using the store takes processor time too, which comes from the slots unless there are cores to spare.
+        let serving = (requests + load.blob_reads + load.blob_writes) * store.request_cpu_seconds
+            + load.bytes_written * store.byte_cpu_seconds;
+        let bounds = [
+            load.seconds_on(workers, in_flight, fetching) + messaging,
+            requests / store.requests_per_second,
+            (load.computing + serving) / workers.max(self.cores) as f64,
+        ];
+        let pack_seconds =
+            PACK_TABLE_READS * store.read_seconds + (PACK_QUEUE_WRITES + PACK_TABLE_WRITES) * store.write_seconds;
+        bounds.into_iter().fold(0.0, f64::max) + load.rounds * pack_seconds
     }
 }
 
@@ -109,13 +118,22 @@ mod tests {
         message_seconds: 0.0,
         requests_per_second: 1e12,
         bytes_per_second: 1e12,
+        request_cpu_seconds: 0.0,
+        byte_cpu_seconds: 0.0,
     };
 
     fn model(tasks: f64, computing: f64, waiting: f64) -> Model {
         let longest = (computing + waiting) / tasks;
         let load = Load { tasks, computing, waiting, longest, rounds: 1.0, ..Load::default() };
         let outline = Outline(vec![Stage::from([("work".into(), load)])]);
-        Model { outline, store: INSTANT, prices: Prices::default(), slot_dollars_per_hour: 3600.0, in_flight: None }
+        Model {
+            outline,
+            store: INSTANT,
+            prices: Prices::default(),
+            slot_dollars_per_hour: 3600.0,
+            in_flight: None,
+            cores: 2,
+        }
     }
 
     #[test]
@@ -131,6 +149,13 @@ mod tests {
     fn waiting_is_divided_by_the_tasks_in_flight_and_not_by_slots() {
         let on = |slots, in_flight| Model { in_flight, ..model(6400.0, 0.0, 6400.0) }.seconds(slots).round();
         assert_eq!([on(1, Some(1)), on(8, Some(1)), on(1, None)], [6400.0, 6400.0, 100.0]);
+    }
+
+    #[test]
+    fn writing_slows_the_slots_only_once_they_take_every_core() {
+        let mut model = Model { store: StoreSpeed { byte_cpu_seconds: 1e-9, ..INSTANT }, ..model(1e4, 100.0, 0.0) };
+        model.outline.loads_mut().for_each(|load| load.bytes_written = 2e10);
+        assert_eq!([1, 2].map(|slots| model.seconds(slots)), [100.0, 60.0]);
     }
 
     #[test]

@@ -109,7 +109,8 @@ impl Signature {
                 if nesting >= MOST_NESTED && !std::mem::take(&mut children).is_empty() {
                     self.note_gap(format!("tasks nested over {MOST_NESTED} deep are left out"));
                 }
-                let mut brood = Brood { families: families(children), allows_stand_ins: sample.allows_stand_ins };
+                let mut brood =
+                    Brood { families: families(children, repeats), allows_stand_ins: sample.allows_stand_ins };
                 self.sample(&mut brood, nesting, must_be_exact).await?;
                 let joined = match &join {
                     Some(join) => Some(self.join(join, &mut brood, nesting).await?),
@@ -246,10 +247,10 @@ fn load_of(task: &Task, times: &Times, usage: Usage, abridged: Option<Abridged>,
 }
 
 /// Children that keep changing phase make one family, or else every one of them would be run.
-fn families(children: Vec<Task>) -> Vec<Family> {
+fn families(children: Vec<Task>, repeats: f64) -> Vec<Family> {
     const MOST_FAMILIES: usize = 16;
     let is_mixed = children.chunk_by(|one, other| one.phase == other.phase).count() > MOST_FAMILIES;
     let are_akin =
         |one: &Task, other: &Task| one.rank.is_some() == other.rank.is_some() && (is_mixed || one.phase == other.phase);
-    children.chunk_by(are_akin).map(|tasks| Family::new(tasks.to_vec())).collect()
+    children.chunk_by(are_akin).map(|tasks| Family::new(tasks.to_vec(), repeats)).collect()
 }

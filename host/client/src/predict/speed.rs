@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bytes::Bytes;
 use futures::future::try_join_all;
+use rustix::time::{ClockId, clock_gettime};
 use serde::Serialize;
 use taskbag_bag::{Bag, Pool};
 
 const TRIES: usize = 5;
+const REQUESTS_PER_TRY: usize = 4;
 const BURST: usize = 32;
 const LARGE_BYTES: usize = 1 << 20;
 
@@ -22,6 +24,9 @@ pub struct StoreSpeed {
     pub requests_per_second: f64,
     /// For one transfer.
     pub bytes_per_second: f64,
+    /// The processor time that this machine spends on a request, and on each byte that it writes.
+    pub request_cpu_seconds: f64,
+    pub byte_cpu_seconds: f64,
 }
 
 impl StoreSpeed {
@@ -40,20 +45,36 @@ impl StoreSpeed {
             queues.send(&bag.queue(), Bytes::from_static(b"probe"), Duration::ZERO).await?;
             Ok(queues.receive(&bag.queue(), 1, Duration::from_secs(60)).await?)
         };
+        let cpu_at_start = cpu_seconds();
         for index in 0..TRIES {
             reads[index] = seconds(bag.find_job()).await?;
             writes[index] = seconds(bag.folder().put(Bytes::from(vec![index as u8]))).await?;
             messages[index] = seconds(pass_message()).await?;
         }
+        let request_cpu_seconds = (cpu_seconds() - cpu_at_start) / (TRIES * REQUESTS_PER_TRY) as f64;
         let [read_seconds, write_seconds, message_seconds] = [reads, writes, messages].map(|mut times| {
             times.sort_by(f64::total_cmp);
             times[TRIES / 2]
         });
         let requests_per_second = BURST as f64 / seconds(try_join_all([bag; BURST].map(Bag::find_job))).await?;
+        let cpu_before_large = cpu_seconds();
         let large = seconds(bag.folder().put(vec![0; LARGE_BYTES].into())).await?;
+        let byte_cpu_seconds = (cpu_seconds() - cpu_before_large) / LARGE_BYTES as f64;
         let bytes_per_second = LARGE_BYTES as f64 / (large - write_seconds).max(large / 4.0);
-        Ok(Self { read_seconds, write_seconds, message_seconds, requests_per_second, bytes_per_second })
+        Ok(Self {
+            read_seconds,
+            write_seconds,
+            message_seconds,
+            requests_per_second,
+            bytes_per_second,
+            request_cpu_seconds,
+            byte_cpu_seconds,
+        })
     }
+}
+
+fn cpu_seconds() -> f64 {
+    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default().as_secs_f64()
 }
 
 async fn seconds<T>(call: impl Future<Output = taskbag_bag::Result<T>>) -> Result<f64> {
