@@ -11,7 +11,7 @@ use crate::bag::key;
 use crate::pack::Link;
 use crate::{Bag, Content, Error, LogLine, Pack, PackId, Result, Tally, TaskId, record};
 
-/// A commit that creates several packs holds their tasks. A join has to read through those too, and one partition of
+/// A commit that creates over two packs holds their tasks. A join has to read through those too, and one partition of
 /// Azure's carries only 2 MB a second, so a larger such commit goes to a blob.
 const MOST_BILLED_FORK_BYTES: usize = 4 << 10;
 
@@ -86,7 +86,7 @@ impl Bag {
     /// Stores `commit` unless its pack has one. Gives that other one, if so.
     pub async fn commit(&self, commit: &Commit) -> Result<Option<Commit>> {
         let key = format!("{}{}", key::COMMIT, commit.id);
-        let is_fork = self.pool().store().traits.billed && commit.created.len() > 1;
+        let is_fork = self.pool().store().traits.billed && commit.created.len() > 2;
         let most_bytes = if is_fork { MOST_BILLED_FORK_BYTES } else { usize::MAX };
         if self
             .work_rows()
