@@ -143,12 +143,14 @@ impl Staged {
 
     async fn fetch(bag: &Bag, content: &Content, path: &Path) -> Result<Self> {
         let (staged, (sender, mut fetched)) = (Self::begin(path)?, mpsc::channel::<Bytes>(2));
+        // The staged file stays here, so that a failure or Ctrl-C removes it before the process ends.
+        let mut file = staged.file().try_clone().with_context(|| unwritable(path))?;
         let writing = tokio::task::spawn_blocking(move || {
             while let Some(piece) = fetched.blocking_recv() {
-                staged.file().write_all(&piece)?;
-                start_flushing(staged.file());
+                file.write_all(&piece)?;
+                start_flushing(&file);
             }
-            std::io::Result::Ok(staged)
+            std::io::Result::Ok(())
         });
         let mut pieces = std::pin::pin!(bag.folder().reader(content.clone()).stream(0..u64::MAX));
         while let Some(piece) = pieces.try_next().await? {
@@ -157,7 +159,8 @@ impl Staged {
             }
         }
         drop(sender);
-        writing.await?.with_context(|| unwritable(path))
+        writing.await?.with_context(|| unwritable(path))?;
+        Ok(staged)
     }
 
     fn file(&self) -> &File {
