@@ -83,7 +83,9 @@ def on_paced_workers(bench: Bench, milliseconds: list[int]) -> Run:
             (scratch / str(number)).write_text(str(pace))
             options = ["--slots", "1", "--in-flight", "1", "--secret", f"pace={scratch / str(number)}"]
             workers.enter_context(bench.worker(scratch / "store", *options))
+        deadline = time.monotonic() + 60
         while timed([*taskbag, "workers", "--json"]).stdout.count("\n") < len(milliseconds):
+            require(time.monotonic() < deadline, "the workers never joined the pool")
             time.sleep(0.1)
         sleep: Command = [bench.guest("misfit"), "--do", "sleep-by-secret", "--target", "pace", "--tasks", "24"]
         run = timed([*taskbag, "run", "--json", "--workers", "0", "--secret", "pace", *sleep])
