@@ -70,6 +70,11 @@ impl Task {
         }
     }
 
+    /// This task as it goes on from a checkpoint.
+    pub fn resumed(self, state: Content) -> Self {
+        Self { origin: Origin::Step, payload: state, failures: 0, rank: self.rank.map(Rank::after_checkpoint), ..self }
+    }
+
     pub(crate) fn item(id: TaskId, label: Arc<str>, payload: Content) -> Self {
         static BLANK: std::sync::LazyLock<Task> =
             std::sync::LazyLock::new(|| Task { origin: Origin::Item, phase: ITEM_PHASE.into(), ..Task::first(0) });

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Data, RESULT_BATCH_BYTES, Step, TaskRun};
 use crate::ranks::Post;
-use crate::{Content, Origin, Rank, Task};
+use crate::{Content, Origin, Task};
 
 /// What a sampled run is given, and what it says about how to sample.
 #[derive(Debug, Default)]
@@ -79,11 +79,6 @@ impl Task {
     /// Where the sample of a job with this seed starts.
     pub fn first_of_sample(seed: u64) -> Self {
         Self::first(seed)
-    }
-
-    /// This task as it goes on from a checkpoint.
-    pub fn resumed(self, state: Content) -> Self {
-        Self { origin: Origin::Step, payload: state, failures: 0, rank: self.rank.map(Rank::after_checkpoint), ..self }
     }
 
     /// The children and the join that a job would make of these steps, except that the join awaits nothing.
