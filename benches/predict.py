@@ -1,9 +1,10 @@
 """Predictions against the runs that they predict."""
 
+import itertools
 import random
-import statistics
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import overlay
@@ -33,42 +34,60 @@ def jobs(bench: Bench, out: Path) -> Iterator[tuple[str, Command]]:
     yield "kmeans", ["kmeans", "--points", points(bench, 30_000 * tenths), "--out", out / "a.csv", *clusters]
     yield "heat", ["heat", "--out", out / "a.png", "--size", "2048", "--steps", str(250 * tenths), "--ranks", "4"]
     for workload in overlay.WORKLOADS:
-        base, other = overlay.layers(bench, workload, tenths / 10)
-        # An intersection of these layers is over in less than the shortest time.
-        files: Command = ["--base", base, "--overlay", other, "--out", out / "a.gml"]
-        yield f"overlay, {workload}", ["overlay", "--op", "identity", *files]
+        # At scale 1 an intersection is over in less than the shortest time.
+        base, other = overlay.layers(bench, workload, tenths / 5)
+        yield f"overlay, {workload}", ["overlay", "--base", base, "--overlay", other, "--out", out / "a.gml"]
 
 
-def compare(bench: Bench, words: Command) -> tuple[float, float, float]:
-    """The error and the sample's time, in per cent of the job's time, and that time."""
+@dataclass(frozen=True)
+class Trial:
+    """The seconds that were predicted, that predicting took, and that the job then took."""
+
+    predicted: float
+    sampled: float
+    taken: float
+
+    @property
+    def error(self) -> float:
+        return percent_off(self.predicted, self.taken)
+
+
+def percent_off(guess: float, truth: float) -> float:
+    return 100 * abs(guess - truth) / truth
+
+
+def compare(bench: Bench, words: Command) -> Trial:
     with bench.scratch() as store:
         forecast = timed([bench.taskbag, "predict", "--json", "--store", store, *words]).json()
-    taken = bench.job(*words).json()["seconds"]
-    print(f"  predicted {forecast['predictions'][0]['seconds']:.2f} s, and took {taken:.2f} s", file=sys.stderr)
-    error = abs(forecast["predictions"][0]["seconds"] - taken)
-    return 100 * error / taken, 100 * forecast["sample_seconds"] / taken, taken
+    trial = Trial(forecast["predictions"][0]["seconds"], forecast["sample_seconds"], bench.job(*words).json()["seconds"])
+    print(f"  predicted {trial.predicted:.2f} s in {trial.sampled:.2f} s; took {trial.taken:.2f} s", file=sys.stderr)
+    return trial
 
 
 def computing(bench: Bench) -> Iterator[Figure]:
-    errors = []
+    errors, noise = [], []
     with bench.scratch() as out:
         for name, words in jobs(bench, out):
             # Fills the compile cache.
-            timed([bench.taskbag, "predict", "--store", out / "store", "--sample-for", "1", *words])
+            timed([bench.taskbag, "predict", "--store", out / "store", *words])
             for slots in SLOTS:
-                rounds = [compare(bench, ["--workers", str(slots), *words]) for _ in range(bench.rounds)]
-                error, sample, taken = zip(*rounds, strict=True)
-                errors.append(statistics.median(error))
-                yield Figure(f"{name} on {slots}: error of the prediction", error, "%", at_most=20)
+                trials = [compare(bench, ["--workers", str(slots), *words]) for _ in range(bench.rounds)]
+                error = Figure(f"{name} on {slots}: error", [trial.error for trial in trials], "%", at_most=20)
+                errors.append(error.median)
+                noise += [percent_off(one.taken, other.taken) for one, other in itertools.pairwise(trials)]
+                yield error
                 if slots == 1:
-                    yield Figure(f"{name} on 1: time", taken, "s", at_least=SHORTEST_SECONDS)
-                    yield Figure(f"{name} on 1: the sample's share of that", sample, "%", at_most=5)
+                    shares = [100 * trial.sampled / trial.taken for trial in trials]
+                    yield Figure(f"{name} on 1: time", [trial.taken for trial in trials], "s", at_least=SHORTEST_SECONDS)
+                    yield Figure(f"{name} on 1: the sample's share of that", shares, "%", at_most=5)
     yield Figure("error of all predictions", errors, "%", at_most=6.5)
+    if noise:
+        yield Figure("error of a whole run, taken to predict the next", noise, "%")
 
 
 def sleeping(bench: Bench) -> Iterator[Figure]:
     for in_flight in (1, 4, 16, 64):
         tasks = (50 if bench.is_quick else 500) * in_flight
         words = ["--workers", "2", "--in-flight", str(in_flight), "simulator", "--think-ms", "80"]
-        errors = [compare(bench, [*words, "--tasks", str(tasks)])[0] for _ in range(bench.rounds)]
+        errors = [compare(bench, [*words, "--tasks", str(tasks)]).error for _ in range(bench.rounds)]
         yield Figure(f"{tasks:,} sleeping tasks, {in_flight} in flight: error", errors, "%", at_most=5)

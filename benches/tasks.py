@@ -11,6 +11,7 @@ from functools import partial
 from measure import Bench, Command, Figure, Run, ratios, require, script, seconds, timed
 
 PEER_TASKS = 10_000
+SKEWED_BAG = [10] * 24 + [30, 60, 20, 40]
 THINK_MS = 400
 
 
@@ -87,16 +88,21 @@ def on_paced_workers(bench: Bench, milliseconds: list[int]) -> Run:
         while timed([*taskbag, "workers", "--json"]).stdout.count("\n") < len(milliseconds):
             require(time.monotonic() < deadline, "the workers never joined the pool")
             time.sleep(0.1)
-        sleep: Command = [bench.guest("misfit"), "--do", "sleep-by-secret", "--target", "pace", "--tasks", "24"]
-        run = timed([*taskbag, "run", "--json", "--workers", "0", "--secret", "pace", *sleep])
-    require(run.json()["result"] == {"tasks": 24}, run.stdout)
+        sleep: Command = [bench.guest("misfit"), "--do", "sleep-by-secret", "--target", "pace"]
+        lengths = [f"--length={length}" for length in SKEWED_BAG]
+        run = timed([*taskbag, "run", "--json", "--workers", "0", "--secret", "pace", *sleep, *lengths])
+    require([row["child"] for row in run.json()["result"]] == list(range(len(SKEWED_BAG))), run.stdout)
     return run
 
 
 def straggler(bench: Bench) -> Iterator[Figure]:
     on_paced_workers(bench, [1])
-    pools = {"three workers": [1000] * 3, "and a slow one": [1000] * 3 + [20_000]}
+    pools = {"three workers": [100] * 3, "and a slow one": [100] * 3 + [2000]}
     healthy, slowed = bench.in_turn({name: partial(on_paced_workers, bench, pools[name]) for name in pools}).values()
+    for run in healthy:
+        starts = sorted(run.json()["result"], key=lambda row: row["started"])
+        first = sorted(SKEWED_BAG[row["child"]] for row in starts[:3])
+        require(first == sorted(SKEWED_BAG)[-3:], f"tasks of the lengths {first} started first")
     yield Figure("a fourth worker, slowed 20×: time", ratios(seconds(slowed), seconds(healthy)), at_most=1.5)
 
 

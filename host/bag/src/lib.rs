@@ -55,7 +55,7 @@ pub use pack::{Origin, Pack, Task};
 pub use pool::Pool;
 pub use ranks::{Letter, Rank, Wanted};
 pub use registry::{History, Source, Version, check_name, unknown_plugin};
-pub use rerun::{Recorder, Replay};
+pub use rerun::{Lender, Recorder, Replay};
 pub use results::Results;
 pub use roster::{RunningTask, WorkerReport};
 pub use run::{Abridged, Data, Effects, Failure, Journal, Sample, Signals, Step, TaskOptions, TaskRun};

@@ -1,11 +1,12 @@
 //! From what a user asks for to a running job.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
-use taskbag_bag::{Bag, FileKey, Grants, Input, Job, Limits, OutputFile, Spec, WorkerId, check_name};
+use taskbag_bag::{Bag, FileKey, Grants, Input, Job, Lender, Limits, OutputFile, Spec, WorkerId, check_name};
 use taskbag_sandbox::{NetRule, OptionKind, OptionSpec};
 
 use crate::upload::{companions_beside, file_name, upload_file};
@@ -71,6 +72,18 @@ impl Client {
     }
 
     pub async fn prepare(&self, plugin: &Resolved, request: Request) -> Result<Prepared> {
+        self.prepare_with(plugin, request, None).await
+    }
+
+    /// Gives a scratch client too, in whose pool the job is. Its input files are read in place.
+    pub(crate) async fn prepare_sample(&self, plugin: &Resolved, request: Request) -> Result<(Self, Prepared)> {
+        let (pool, lender) = self.pool.scratch_with_lender();
+        let scratch = Self { pool, ..self.clone() };
+        let prepared = scratch.prepare_with(plugin, request, Some(&lender)).await?;
+        Ok((scratch, prepared))
+    }
+
+    async fn prepare_with(&self, plugin: &Resolved, request: Request, lender: Option<&Lender>) -> Result<Prepared> {
         request.check()?;
         let manifest = plugin.manifest()?;
         let mut options = options::complete(manifest, &request.options)?;
@@ -94,7 +107,7 @@ impl Client {
         if request.reads_files {
             files.destinations.check()?;
         }
-        let uploaded = files.upload(&bag).await;
+        let uploaded = files.upload(&bag, lender).await;
         if uploaded.is_err() {
             bag.tidy_up_and_unlist().await.ok();
         }
@@ -155,9 +168,14 @@ struct Files {
 }
 
 impl Files {
-    async fn upload(&mut self, bag: &Bag) -> Result<()> {
+    async fn upload(&mut self, bag: &Bag, lender: Option<&Lender>) -> Result<()> {
         for (key, path) in self.to_upload.drain(..) {
-            let content = upload_file(bag.folder(), &path).await?;
+            let content = match lender.filter(|_| path.is_file()) {
+                Some(lender) => File::open(&path)
+                    .and_then(|file| lender.lend(bag.folder(), file))
+                    .with_context(|| format!("cannot read {}", path.display()))?,
+                None => upload_file(bag.folder(), &path).await?,
+            };
             self.inputs.push(Input { key, folder: bag.folder().path().into(), content });
         }
         Ok(())

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::io::SeekFrom;
+use std::num::NonZeroU64;
 
 use crs::{AxisOrder, Crs};
 use serde::{Deserialize, Serialize};
 
-use crate::error::Fault;
+use crate::error::{Fault, Flaw};
 use crate::files::read_at;
 use crate::sink::Sink;
 use crate::span::{Seam, first_gap, merge_fields};
-use crate::{Contents, Error, Feature, Files, Format, Reading, Result, Span, Verdict, geojson, gml, shapefile};
+use crate::{Contents, Error, Feature, Field, Files, Format, Reading, Result, Span, Verdict, geojson, gml, shapefile};
+
+/// Each costs a block of reading, however little of it is used.
+const SKIMMED_PLACES: u64 = 256;
 
 /// The user's choices for one layer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -123,18 +127,47 @@ impl Layer {
         span: &Span,
         mut each: impl FnMut(&mut Feature) -> Result<(), E>,
     ) -> Result<Reading, E> {
+        let mut sink = Sink::new(&self.options, self.crs());
+        let (began, ended) = self.read_into(&mut sink, files, span, &mut each)?;
+        Ok(Reading { span: span.clone(), began, ended, columns: sink.columns, warnings: sink.warnings })
+    }
+
+    /// Calls `each` with about one feature in `step`, from all over the file. Values refer to the fields returned.
+    ///
+    /// Nothing proves that the features began where they seemed to, so they are good for estimates only.
+    pub fn skim<E: From<Error>>(
+        &self,
+        files: &dyn Files,
+        step: NonZeroU64,
+        mut each: impl FnMut(&mut Feature) -> Result<(), E>,
+    ) -> Result<Vec<Field>, E> {
+        let mut sink = Sink::new(&self.options, self.crs());
+        for span in self.spans(if step.get() == 1 { u64::MAX } else { self.size / SKIMMED_PLACES }) {
+            let head_of_span = Span { end: span.start + span.bytes().div_ceil(step.get()), ..span };
+            let _seams = self.read_into(&mut sink, files, &head_of_span, &mut each)?;
+        }
+        Ok(sink.columns.into_iter().map(Field::from).collect())
+    }
+
+    /// Gives where reading began and ended.
+    fn read_into<E: From<Error>>(
+        &self,
+        sink: &mut Sink<'_>,
+        files: &dyn Files,
+        span: &Span,
+        each: &mut impl FnMut(&mut Feature) -> Result<(), E>,
+    ) -> Result<(Option<Seam>, Result<Seam, Flaw>), E> {
         let head = self.head.readable();
         let began = match &span.resume {
             Some(seam) => Some(seam.clone()),
             None => head.guess(files, span).map_err(|fault| fault.in_file(files))?,
         };
-        let mut sink = Sink::new(&self.options, self.crs());
         let ended = match &began {
             Some(seam) if seam.offset < span.end => {
                 let mut scan = head.scan(files, seam, span).map_err(|fault| fault.in_file(files))?;
                 loop {
                     sink.begin_feature();
-                    match scan.next(&mut sink).transpose() {
+                    match scan.next(sink).transpose() {
                         None => each(&mut sink.feature)?,
                         Some(ended) => break ended,
                     }
@@ -142,12 +175,11 @@ impl Layer {
             }
             _ => Ok(began.clone().unwrap_or(Seam::END)),
         };
-        let ended = match ended {
-            Ok(seam) => Ok(seam),
-            Err(Fault::Flaw(flaw)) if span.resume.is_none() => Err(flaw),
-            Err(fault) => return Err(fault.in_file(files).into()),
-        };
-        Ok(Reading { span: span.clone(), began, ended, columns: sink.columns, warnings: sink.warnings })
+        match ended {
+            Ok(seam) => Ok((began, Ok(seam))),
+            Err(Fault::Flaw(flaw)) if span.resume.is_none() => Ok((began, Err(flaw))),
+            Err(fault) => Err(fault.in_file(files).into()),
+        }
     }
 
     /// Checks that the readings of all spans, in order, meet end to end, and reports the first flaw in the file.

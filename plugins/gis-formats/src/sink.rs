@@ -6,7 +6,7 @@ use crs::{AxisOrder, Crs, Transform};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Fault;
-use crate::{Feature, FieldKind, ReadOptions, limits};
+use crate::{Feature, Field, FieldKind, ReadOptions, limits};
 
 /// A field whose type is unknown until it has had a value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,12 @@ pub(crate) struct Column {
 impl Column {
     pub fn widen(&mut self, kind: FieldKind) {
         self.kind = Some(self.kind.map_or(kind, |known| known.widen(kind)));
+    }
+}
+
+impl From<Column> for Field {
+    fn from(column: Column) -> Self {
+        Self { name: column.name, kind: column.kind.unwrap_or(FieldKind::Text) }
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Fault, Flaw};
 use crate::sink::{Column, too_many_fields};
-use crate::{Field, FieldKind, limits};
+use crate::{Field, limits};
 
 /// A part of a file that can be read alone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,6 +128,5 @@ pub(crate) fn merge_fields(readings: &[Reading]) -> Result<Contents, Fault> {
             return Err(too_many_fields());
         }
     }
-    let field = |column: Column| Field { name: column.name, kind: column.kind.unwrap_or(FieldKind::Text) };
-    Ok(Contents { fields: merged.into_iter().map(field).collect(), columns, warnings: Vec::new() })
+    Ok(Contents { fields: merged.into_iter().map(Field::from).collect(), columns, warnings: Vec::new() })
 }

@@ -1,9 +1,10 @@
 //! Opens an input, unpacks it if need be, and checks that its spans were read from the right places.
 
 use std::io::{self, Read};
+use std::num::NonZeroU64;
 
 use crs::{AxisOrder, Crs};
-use gis_formats::{Contents, Feature, Files, Layer, ReadOptions, Reading, Span, Verdict};
+use gis_formats::{Contents, Feature, Field, Files, Layer, ReadOptions, Reading, Span, Verdict};
 use taskbag_sdk::prelude::*;
 
 /// Below this, a task's trips to the store outweigh its work.
@@ -88,6 +89,11 @@ impl Source {
     /// Shows `visit` each feature of `span`.
     pub fn read(&self, span: &Span, visit: impl FnMut(&mut Feature) -> Result<()>) -> Result<Reading> {
         self.layer.read(&self.files, span, visit)
+    }
+
+    /// Shows `visit` about one feature in `step`, for an estimate, and gives the fields that those have.
+    pub fn skim(&self, step: NonZeroU64, visit: impl FnMut(&mut Feature) -> Result<()>) -> Result<Vec<Field>> {
+        self.layer.skim(&self.files, step, visit)
     }
 
     /// Takes what was made of every span, in order, and has `reread` redo any that guessed its start wrong.

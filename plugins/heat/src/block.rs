@@ -3,6 +3,7 @@
 use std::iter::zip;
 use std::ops::Range;
 
+use serde::{Deserializer, Serializer};
 use taskbag_sdk::prelude::*;
 
 use crate::layout::{Layout, Side};
@@ -17,9 +18,19 @@ pub struct Block {
     width: usize,
     height: usize,
     /// Row by row, inside a halo that holds the neighbours' edges, or zeros at the plate's rim.
+    #[serde(serialize_with = "pack", deserialize_with = "unpack")]
     cells: Vec<f64>,
     #[serde(skip)]
     next: Vec<f64>,
+}
+
+/// In one piece, since encoding the cells one by one takes as long as dozens of steps.
+fn pack<S: Serializer>(cells: &[f64], serializer: S) -> Result<S::Ok, S::Error> {
+    Bytes::from_iter(cells.iter().flat_map(|cell| cell.to_le_bytes())).serialize(serializer)
+}
+
+fn unpack<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
+    Ok(Bytes::deserialize(deserializer)?.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect())
 }
 
 impl Block {

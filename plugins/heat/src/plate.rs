@@ -36,7 +36,9 @@ impl Pattern {
         match self {
             Self::Sine => (PI * x).sin() * (PI * y).sin(),
             Self::Spots => {
-                let spot = SPOTS.iter().find(|([left, top], radius, _)| (x - left).hypot(y - top) < *radius);
+                let square = |length: f64| length * length;
+                let spot =
+                    SPOTS.iter().find(|([left, top], radius, _)| square(x - left) + square(y - top) < square(*radius));
                 spot.map_or(0.0, |(_, _, temperature)| *temperature)
             }
         }

@@ -19,6 +19,7 @@ use taskbag_sdk::prelude::*;
 use crate::assemble::Assembly;
 pub use crate::options::Overlay;
 use crate::options::Strategy;
+use crate::plan::rehearsal::{self, Rehearsal};
 use crate::plan::{Pass, Region, Share};
 use crate::read::Layer;
 use crate::side::Both;
@@ -31,6 +32,10 @@ pub enum Step {
     ReadAndPlan(Box<Both<Layer>>),
     /// Its blob lists the chunks of both layers.
     PlanRegion(Blob, Pass, Region),
+    /// Takes the place of `Plan` in a prediction.
+    Rehearse(Box<Both<Layer>>),
+    /// Makes up the features of the patch with this number.
+    Patch(Box<Rehearsal>, usize),
     /// Does each share from start to end.
     Clip(Blob, Vec<Share>),
     /// Starts a task for each slice of a heavy subject's candidates.
@@ -59,6 +64,8 @@ impl Plugin for Overlay {
             Step::Plan(layers) => plan::run(self, &layers, task.results(), task),
             Step::ReadAndPlan(layers) => read::read_and_plan(self, &layers, task),
             Step::PlanRegion(atlas, pass, region) => plan::region(self, &atlas, pass, region, task),
+            Step::Rehearse(layers) => rehearsal::start(self, &layers, task),
+            Step::Patch(rehearsal, number) => rehearsal.patch(self, number, task),
             Step::Clip(layout, shares) => clip::shares(self, &layout, &shares, task),
             Step::Spread(layout, share) => clip::spread(&layout, share, task),
             Step::Slice(layout, share) => clip::slice(self, &layout, &share, task),

@@ -37,7 +37,8 @@ pub type Read = SpanRead<(Chunk, Vec<Landmark>, Census)>;
 pub fn start(options: &Overlay, task: &Task<Step>) -> Result<()> {
     let sources = Both::try_from_fn(|side| Source::open(options.input(side), options.read_options(side)))?;
     let target = sources.base.crs().filter(|base| sources.overlay.crs().is_some_and(|other| !other.same_as(base)));
-    let span_bytes = (sources.base.size()? + sources.overlay.size()?) / options.tasks;
+    let bytes = sources.base.size()? + sources.overlay.size()?;
+    let span_bytes = bytes / options.tasks;
     let overlay = Layer { target: target.cloned(), source: sources.overlay, span_bytes };
     let layers = Both { base: Layer { source: sources.base, target: None, span_bytes }, overlay };
     if options.strategy == Strategy::Centralized {
@@ -47,6 +48,10 @@ pub fn start(options: &Overlay, task: &Task<Step>) -> Result<()> {
         for span in layers[side].spans() {
             task.phase("read").cost(span.bytes() as f64).spawn(Step::Read(layers[side].clone().into(), span))?;
         }
+    }
+    if plan::rehearsal::suits(options, bytes) && task.is_prediction() {
+        task.allow_stand_ins();
+        return task.phase("plan").join(Step::Rehearse(layers.into()));
     }
     task.phase("plan").join(Step::Plan(layers.into()))
 }
@@ -63,10 +68,18 @@ impl Layer {
 
     pub fn read(&self, span: &Span) -> Result<Read> {
         let mut chunk = ChunkBuilder::with_capacity(span.bytes() as usize);
-        let (mut census, mut encoded) = (Census::default(), Vec::new());
+        let mut census = Census::default();
+        let reading = self.source.read(span, self.keeper(&mut chunk, &mut census))?;
+        let landmarks = chunk.landmarks();
+        Ok(SpanRead { reading, kept: (chunk.finish()?, landmarks, census) })
+    }
+
+    /// Takes features as they are read, and adds those that have area to `chunk`.
+    pub fn keeper(&self, chunk: &mut ChunkBuilder, census: &mut Census) -> impl FnMut(&mut Feature) -> Result<()> {
+        let mut encoded = Vec::new();
         // A layer with no polygons needs no transform, so that failure waits for the first one.
         let transform = self.transform();
-        let reading = self.source.read(span, |feature| {
+        move |feature| {
             let row = census.read;
             census.read += 1;
             if let Some(reason) = &feature.skipped {
@@ -89,9 +102,7 @@ impl Layer {
                 chunk.push(row, shape, bounds, &encoded);
             }
             Ok(())
-        })?;
-        let landmarks = chunk.landmarks();
-        Ok(SpanRead { reading, kept: (chunk.finish()?, landmarks, census) })
+        }
     }
 
     pub fn transform(&self) -> Result<Option<Transform>> {

@@ -152,6 +152,16 @@ impl<S: Serialize> Task<S> {
         host::task::abridge(whole, few)
     }
 
+    /// Whether this is a sample for `taskbag predict`, whose results and files nobody gets.
+    pub fn is_prediction(&self) -> bool {
+        host::task::is_prediction()
+    }
+
+    /// Has `taskbag predict` not count this run, which only makes up data for the tasks that it starts.
+    pub fn leave_out(&self) {
+        host::task::leave_out();
+    }
+
     /// A new random generator. Its numbers depend on the job's `--seed` and the task, and not on the attempt.
     pub fn rng(&self) -> Rng {
         Rng::with_seed(host::random::get_random_u64())

@@ -1,5 +1,6 @@
 //! A blob is blocks that each end in a CRC-32, so that a ranged read is checked without fetching the rest.
 
+use std::io;
 use std::ops::Range;
 
 use bytes::Bytes;
@@ -68,6 +69,23 @@ fn sealed_size(plain_size: usize) -> usize {
 pub(super) fn sealed_range(wanted: &Range<usize>) -> Range<u64> {
     let offset = |block: usize| (block * SEALED_BLOCK_BYTES) as u64;
     offset(wanted.start / BLOCK_BYTES)..offset(wanted.end.div_ceil(BLOCK_BYTES))
+}
+
+/// A [`sealed_range`] of a blob that was never sealed. `read` fills a buffer from an offset in its `plain_size` bytes.
+pub(crate) fn seal_range(
+    plain_size: usize,
+    range: Range<u64>,
+    read: impl Fn(&mut [u8], usize) -> io::Result<()>,
+) -> io::Result<Bytes> {
+    let end = range.end.min(sealed_size(plain_size) as u64);
+    let mut sealed = vec![0; end.saturating_sub(range.start) as usize];
+    for (sealed_block, index) in sealed.chunks_mut(SEALED_BLOCK_BYTES).zip(range.start as usize / SEALED_BLOCK_BYTES..)
+    {
+        let (block, checksum) = sealed_block.split_last_chunk_mut().ok_or(io::ErrorKind::InvalidInput)?;
+        read(block, index * BLOCK_BYTES)?;
+        *checksum = crc32fast::hash(block).to_le_bytes();
+    }
+    Ok(sealed.into())
 }
 
 /// Checks what was fetched for [`sealed_range`], and appends the `wanted` bytes. Gives nothing if they are damaged.

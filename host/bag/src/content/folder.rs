@@ -84,6 +84,12 @@ impl Folder {
         Ok(Part::Stored(id, size as u32))
     }
 
+    /// Names a blob by a number instead of a hash, and gives the content that it would be. Nothing is stored.
+    pub(crate) fn reserve(&self, number: u128, size: usize) -> (String, Content) {
+        let id = PartId(number.to_be_bytes());
+        (self.name(id), Content(vec![Part::Stored(id, size as u32)]))
+    }
+
     /// Deletes every blob that is no part of `kept`, those of inner folders too.
     pub async fn clear_except(&self, kept: &[&Content]) -> Result<()> {
         let mut doomed = self.blobs.list(&format!("{}/", self.path)).await?;

@@ -7,6 +7,7 @@ mod writer;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use checksum::seal_range;
 pub use folder::{Folder, Reader};
 pub use writer::Writer;
 
@@ -77,6 +78,13 @@ impl Content {
         content
             .filter(|content| content.0.iter().all(|part| part.size() <= PART_BYTES as u64))
             .ok_or_else(|| "these bytes do not name a blob: pass what a writer's `finish` returned".to_owned())
+    }
+}
+
+/// Joins contents of one folder, end to end.
+impl FromIterator<Self> for Content {
+    fn from_iter<I: IntoIterator<Item = Self>>(contents: I) -> Self {
+        Self(contents.into_iter().flat_map(|content| content.0).collect())
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Sample {
     /// Whether the results of a few children may stand in for those of the rest.
     pub allows_stand_ins: bool,
     pub abridged: Option<Abridged>,
+    /// The run only made up data for the sample, which a job would not.
+    pub is_left_out: bool,
     /// For a rank: the messages that it sent and the work that it took.
     pub messages: u64,
 }
@@ -51,6 +53,14 @@ impl TaskRun {
     /// Empty for a run of a real job.
     pub fn take_sample(&mut self) -> Sample {
         self.sample.take().unwrap_or_default()
+    }
+
+    pub fn is_sample(&self) -> bool {
+        self.sample.is_some()
+    }
+
+    pub fn leave_out(&mut self) {
+        self.sample.iter_mut().for_each(|sample| sample.is_left_out = true);
     }
 
     pub fn allow_stand_ins(&mut self) {

@@ -11,7 +11,7 @@ const GOLDEN: f64 = 0.618_033_988_749_895;
 const FEWEST_SAMPLED: usize = 3;
 const MOST_SAMPLED: usize = 4096;
 /// The part of a family's computing that its sample may take.
-const SHARE: f64 = 0.03;
+const SHARE: f64 = 0.035;
 /// A sample of at least `TRUSTED` tasks is enough once its standard error is this part of the estimate.
 const PRECISION: f64 = 0.01;
 const TRUSTED: usize = 16;
@@ -61,7 +61,8 @@ impl Family {
     pub fn has_enough(&self, is_hurried: bool) -> bool {
         let (count, whole) = (self.sampled.len(), self.estimate().total());
         let is_precise = count >= TRUSTED && self.relative_error() <= PRECISION;
-        let has_had_its_share = self.spent() >= SHARE * self.repeats * whole.computing.max(whole.waiting / 8.0);
+        let with_one_more = self.spent() * (count + 1) as f64 / count.max(1) as f64;
+        let has_had_its_share = with_one_more >= SHARE * self.repeats * whole.computing.max(whole.waiting / 8.0);
         self.is_whole()
             || count > 0 && is_hurried
             || count >= FEWEST_SAMPLED && (is_precise || has_had_its_share || count >= MOST_SAMPLED)

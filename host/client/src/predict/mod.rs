@@ -112,8 +112,8 @@ impl Client {
     pub async fn predict(&self, plugin: &Resolved, request: Request, question: &Question) -> Result<Forecast> {
         question.check()?;
         let store = StoreSpeed::measure(&self.pool).await.context("cannot measure the store")?;
-        let (scratch, started) = (self.scratch(), Instant::now());
-        let prepared = scratch.prepare(plugin, request).await?;
+        let started = Instant::now();
+        let (scratch, prepared) = self.prepare_sample(plugin, request).await?;
         let (outline, mut findings) = scratch.take_signature(&prepared, question).await?;
         if question.access.hosts.is_empty() && !prepared.spec.grants.hosts.is_empty() {
             findings.has_gaps = true;

@@ -90,7 +90,8 @@ impl Model {
             + load.messages * PACK_QUEUE_WRITES;
         // Using the store takes processor time too, which comes from the slots unless there are cores to spare.
         let serving = (requests + load.blob_reads + load.blob_writes) * store.request_cpu_seconds
-            + load.bytes_written * store.byte_cpu_seconds;
+            + load.bytes_written * store.byte_cpu_seconds
+            + load.bytes_read * store.read_byte_cpu_seconds;
         let bounds = [
             load.seconds_on(workers, in_flight, fetching) + messaging,
             requests / store.requests_per_second,
@@ -120,6 +121,7 @@ mod tests {
         bytes_per_second: 1e12,
         request_cpu_seconds: 0.0,
         byte_cpu_seconds: 0.0,
+        read_byte_cpu_seconds: 0.0,
     };
 
     fn model(tasks: f64, computing: f64, waiting: f64) -> Model {
@@ -155,7 +157,17 @@ mod tests {
     fn writing_slows_the_slots_only_once_they_take_every_core() {
         let mut model = Model { store: StoreSpeed { byte_cpu_seconds: 1e-9, ..INSTANT }, ..model(1e4, 100.0, 0.0) };
         model.outline.loads_mut().for_each(|load| load.bytes_written = 2e10);
-        assert_eq!([1, 2].map(|slots| model.seconds(slots)), [100.0, 60.0]);
+        assert_eq!([1, 2].map(|slots| model.seconds(slots).round()), [100.0, 60.0]);
+    }
+
+    #[test]
+    fn a_slot_hides_most_of_a_short_wait_for_blobs_and_half_of_a_long_one() {
+        let seconds = |bytes_read: f64| {
+            let mut model = Model { store: StoreSpeed { bytes_per_second: 1.0, ..INSTANT }, ..model(1e4, 100.0, 0.0) };
+            model.outline.loads_mut().for_each(|load| load.bytes_read = bytes_read);
+            model.seconds(1).round()
+        };
+        assert_eq!([25.0, 9900.0].map(seconds), [103.0, 5001.0]);
     }
 
     #[test]

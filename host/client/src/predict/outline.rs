@@ -41,10 +41,10 @@ impl Load {
             true => seconds / lanes + (seconds / width).min(longest) * (1.0 - 1.0 / lanes) / 2.0,
             false => seconds / lanes,
         };
+        // Two tasks share each slot, which stands idle while both wait for blobs: the finite-source queue of two.
+        let idle = if in_store > 0.0 { in_store * in_store / (2.0 * (self.computing + in_store)) } else { 0.0 };
         let bounds = [
-            spread_over(self.computing, slots),
-            // A worker lets twice as many tasks as it has slots compute or wait for blobs.
-            spread_over(self.computing + in_store, 2.0 * slots),
+            spread_over(self.computing + idle, slots),
             spread_over(self.seconds() + in_store, in_flight as f64),
             longest,
         ];
@@ -104,9 +104,9 @@ impl Outline {
         self.0.iter_mut().flat_map(Stage::values_mut)
     }
 
-    /// One for each stage.
+    /// One for each stage that has tasks.
     pub fn totals(&self) -> impl Iterator<Item = Load> {
-        self.0.iter().map(|stage| sum(stage.values()))
+        self.0.iter().filter(|stage| !stage.is_empty()).map(|stage| sum(stage.values()))
     }
 
     pub fn total(&self) -> Load {

@@ -36,8 +36,8 @@ impl Client {
     /// Races the current version of every registered component that fits `import`. No job is made.
     pub async fn race(&self, plugin: &Resolved, request: &Request, import: &str, question: &Question) -> Result<Race> {
         question.check()?;
-        let (registered, scratch) = (self.plugins().await?, self.scratch());
-        let mut job = scratch.prepare(plugin, request.clone()).await?;
+        let registered = self.plugins().await?;
+        let (scratch, mut job) = self.prepare_sample(plugin, request.clone()).await?;
         let Some(default) = job.code.with.get(import).cloned() else {
             crate::mistake!("{} has no import named {import:?}", plugin.component.label);
         };

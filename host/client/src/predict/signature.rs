@@ -82,15 +82,17 @@ impl Signature {
     fn follow(&self, mut task: Task, nesting: usize, must_be_exact: bool) -> BoxFuture<'_, Result<Branch>> {
         async move {
             let (mut branch, mut repeats) = (Branch::default(), 1.0);
-            self.keep(&task);
-            let mut trial = self.run(&task, VecDeque::new()).await;
+            let mut trial = self.run_and_keep(&task).await;
             loop {
                 let Trial { mut load, effects, sample } = trial;
                 branch.spent += load.computing;
                 let effects = effects.map_err(|why| anyhow!("a task of the phase {} failed: {why}", task.phase))?;
                 load.repeat(repeats);
                 repeats *= sample.abridged.map_or(1.0, |abridged| abridged.by);
-                branch.outline.0.push(Stage::from([(task.phase.clone(), load)]));
+                branch.outline.0.push(Stage::from_iter((!sample.is_left_out).then(|| (task.phase.clone(), load))));
+                if sample.is_left_out {
+                    self.note("the sample ran on data that the plugin made up from a part of the input".into());
+                }
                 branch.results.extend(effects.results.into_iter().filter(|_| !task.is_final));
                 if let Some(state) = effects.checkpoint {
                     task = task.resumed(state);
@@ -102,8 +104,7 @@ impl Signature {
                 ensure!(ranks <= most, "a sample has room for {most} ranks, not {ranks}: predict the job with fewer");
                 if let (None, [only]) = (&join, &children[..]) {
                     task = only.clone();
-                    self.keep(&task);
-                    trial = self.run(&task, VecDeque::new()).await;
+                    trial = self.run_and_keep(&task).await;
                     continue;
                 }
                 if nesting >= MOST_NESTED && !std::mem::take(&mut children).is_empty() {
@@ -197,12 +198,15 @@ impl Signature {
         }
     }
 
-    fn keep(&self, task: &Task) {
+    /// For a task that needs no results.
+    async fn run_and_keep(&self, task: &Task) -> Trial {
+        let trial = self.run(task, VecDeque::new()).await;
         let kept = &mut self.findings.lock().kept;
-        kept.extend(task.rank.is_none().then(|| task.clone()));
+        kept.extend((task.rank.is_none() && !trial.sample.is_left_out).then(|| task.clone()));
         if kept.len() > MOST_KEPT {
             kept.pop_front();
         }
+        trial
     }
 
     fn note(&self, note: String) {

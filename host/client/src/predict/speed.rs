@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bytes::Bytes;
+use futures::TryFutureExt;
 use futures::future::try_join_all;
 use rustix::time::{ClockId, clock_gettime};
 use serde::Serialize;
 use taskbag_bag::{Bag, Pool};
 
 const TRIES: usize = 5;
-const REQUESTS_PER_TRY: usize = 4;
 const BURST: usize = 32;
 const LARGE_BYTES: usize = 1 << 20;
 
@@ -24,9 +24,10 @@ pub struct StoreSpeed {
     pub requests_per_second: f64,
     /// For one transfer.
     pub bytes_per_second: f64,
-    /// The processor time that this machine spends on a request, and on each byte that it writes.
+    /// The processor time that this machine spends on a request, on each byte that it writes, and on each that it reads.
     pub request_cpu_seconds: f64,
     pub byte_cpu_seconds: f64,
+    pub read_byte_cpu_seconds: f64,
 }
 
 impl StoreSpeed {
@@ -39,46 +40,57 @@ impl StoreSpeed {
     }
 
     async fn probe(bag: &Bag) -> Result<Self> {
-        let ([mut reads, mut writes, mut messages], queues) = ([[0.0; TRIES]; 3], &bag.pool().store().queues);
+        let queues = &bag.pool().store().queues;
         queues.create(&bag.queue()).await?;
-        let pass_message = async || {
+        let pass_message = |_| async {
             queues.send(&bag.queue(), Bytes::from_static(b"probe"), Duration::ZERO).await?;
             Ok(queues.receive(&bag.queue(), 1, Duration::from_secs(60)).await?)
         };
-        let cpu_at_start = cpu_seconds();
-        for index in 0..TRIES {
-            reads[index] = seconds(bag.find_job()).await?;
-            writes[index] = seconds(bag.folder().put(Bytes::from(vec![index as u8]))).await?;
-            messages[index] = seconds(pass_message()).await?;
-        }
-        let request_cpu_seconds = (cpu_seconds() - cpu_at_start) / (TRIES * REQUESTS_PER_TRY) as f64;
-        let [read_seconds, write_seconds, message_seconds] = [reads, writes, messages].map(|mut times| {
-            times.sort_by(f64::total_cmp);
-            times[TRIES / 2]
-        });
-        let requests_per_second = BURST as f64 / seconds(try_join_all([bag; BURST].map(Bag::find_job))).await?;
-        let cpu_before_large = cpu_seconds();
-        let large = seconds(bag.folder().put(vec![0; LARGE_BYTES].into())).await?;
-        let byte_cpu_seconds = (cpu_seconds() - cpu_before_large) / LARGE_BYTES as f64;
-        let bytes_per_second = LARGE_BYTES as f64 / (large - write_seconds).max(large / 4.0);
+        let read = typical(|_| bag.find_job()).await?;
+        let write = typical(|turn| bag.folder().put(vec![turn as u8].into())).await?;
+        let message = typical(pass_message).await?;
+        let burst = cost(try_join_all([bag; BURST].map(Bag::find_job))).await?;
+        // These go past the folder, whose hashing a sampled task does too and so has in its time.
+        let (blobs, bytes) = (&bag.pool().store().blobs, Bytes::from(vec![1; LARGE_BYTES]));
+        let names: [_; TRIES] = std::array::from_fn(|turn| format!("{}/probe-{turn}", bag.folder().path()));
+        let large = typical(|turn| blobs.put(&names[turn], bytes.clone()).err_into()).await?;
+        let fetch = typical(|turn| blobs.get(&names[turn]).err_into()).await?;
         Ok(Self {
-            read_seconds,
-            write_seconds,
-            message_seconds,
-            requests_per_second,
-            bytes_per_second,
-            request_cpu_seconds,
-            byte_cpu_seconds,
+            read_seconds: read.seconds,
+            write_seconds: write.seconds,
+            message_seconds: message.seconds,
+            requests_per_second: BURST as f64 / burst.seconds,
+            bytes_per_second: LARGE_BYTES as f64 / (large.seconds - write.seconds).max(large.seconds / 4.0),
+            // A message takes two requests.
+            request_cpu_seconds: (read.cpu + write.cpu + message.cpu) / 4.0,
+            byte_cpu_seconds: (large.cpu - write.cpu).max(0.0) / LARGE_BYTES as f64,
+            read_byte_cpu_seconds: (fetch.cpu - read.cpu).max(0.0) / LARGE_BYTES as f64,
         })
     }
+}
+
+/// What a call took, by the clock and of this process's processor time.
+struct Cost {
+    seconds: f64,
+    cpu: f64,
+}
+
+/// The medians of some tries, each of which is given its number.
+async fn typical<T, F: Future<Output = taskbag_bag::Result<T>>>(call: impl Fn(usize) -> F) -> Result<Cost> {
+    let mut tries = [[0.0; TRIES]; 2];
+    for turn in 0..TRIES {
+        Cost { seconds: tries[0][turn], cpu: tries[1][turn] } = cost(call(turn)).await?;
+    }
+    let [seconds, cpu] = tries.map(|mut each| *each.select_nth_unstable_by(TRIES / 2, f64::total_cmp).1);
+    Ok(Cost { seconds, cpu })
 }
 
 fn cpu_seconds() -> f64 {
     Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default().as_secs_f64()
 }
 
-async fn seconds<T>(call: impl Future<Output = taskbag_bag::Result<T>>) -> Result<f64> {
-    let started = Instant::now();
+async fn cost<T>(call: impl Future<Output = taskbag_bag::Result<T>>) -> Result<Cost> {
+    let (started, cpu_before) = (Instant::now(), cpu_seconds());
     call.await?;
-    Ok(started.elapsed().as_secs_f64().max(1e-9))
+    Ok(Cost { seconds: started.elapsed().as_secs_f64().max(1e-9), cpu: cpu_seconds() - cpu_before })
 }

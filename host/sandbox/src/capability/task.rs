@@ -65,6 +65,14 @@ impl wit::Host for Guest {
         Ok(self.run()?.should_checkpoint())
     }
 
+    fn is_prediction(&mut self) -> Result<bool> {
+        Ok(self.run()?.is_sample())
+    }
+
+    fn leave_out(&mut self) -> Result<()> {
+        self.run().map(|run| run.leave_out())
+    }
+
     fn allow_stand_ins(&mut self) -> Result<()> {
         self.run().map(|run| run.allow_stand_ins())
     }

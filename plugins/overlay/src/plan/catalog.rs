@@ -71,6 +71,11 @@ impl Survey {
 }
 
 impl Catalog {
+    /// For a layer of one chunk, which has so many `fields`.
+    pub fn of(chunk: Chunk, fields: usize) -> Self {
+        Self(vec![Volume { chunk, rows_before: 0, fields: (0..fields).collect() }])
+    }
+
     /// Fetches the entries whose boxes meet `window` and pass `is_wanted`.
     pub fn index(&self, window: Bounds, is_wanted: impl Fn(Bounds) -> bool) -> Result<Index<'_>> {
         let (mut entries, mut volumes) = (Vec::new(), Vec::new());

@@ -2,7 +2,9 @@
 
 mod catalog;
 mod cut;
+mod likeness;
 mod region;
+pub mod rehearsal;
 mod warnings;
 
 use crs::AreaMeter;
@@ -109,10 +111,7 @@ pub fn run(
     let most_regions = options.tasks.div_ceil(SHARES_PER_REGION) as usize;
     let regions = Region::cover([base.landmarks, overlay.landmarks].concat(), most_regions);
     if options.strategy == Strategy::Dynamic && regions.len() > 1 {
-        let atlas = Blob::new(rmp_serde::to_vec(&atlas)?);
-        for pass in Pass::all(options) {
-            regions.iter().try_for_each(|&region| task.spawn(Step::PlanRegion(atlas.clone(), pass, region)))?;
-        }
+        atlas.spawn_planners(options, &regions, task)?;
     } else {
         atlas.deal_all(options, &regions, task)?;
     }
@@ -140,6 +139,14 @@ fn lay_out(options: &Overlay, layers: &Both<Layer>, fields: Both<&[Field]>, cens
 }
 
 impl Atlas {
+    fn spawn_planners(&self, options: &Overlay, regions: &[Region], task: &Task<Step>) -> Result<()> {
+        let atlas = Blob::new(rmp_serde::to_vec(self)?);
+        for pass in Pass::all(options) {
+            regions.iter().try_for_each(|&region| task.spawn(Step::PlanRegion(atlas.clone(), pass, region)))?;
+        }
+        Ok(())
+    }
+
     /// Plans every region in this task.
     fn deal_all(&self, options: &Overlay, regions: &[Region], task: &Task<Step>) -> Result<()> {
         let mut for_ranks = Vec::new();

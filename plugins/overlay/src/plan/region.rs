@@ -31,21 +31,23 @@ impl Region {
     /// At most `most` regions, which hold every point once. The order of the landmarks does not matter.
     pub fn cover(mut landmarks: Vec<Landmark>, most: usize) -> Vec<Self> {
         let count = (landmarks.len() / LANDMARKS_PER_REGION).min(most).clamp(1, MOST_REGIONS);
-        Self::EVERYWHERE.divide(&mut landmarks, count)
+        let parts = Self::EVERYWHERE.divide(&mut landmarks, count, |landmark| landmark.map(f64::from));
+        parts.into_iter().map(|(region, _)| region).collect()
     }
 
-    fn divide(self, landmarks: &mut [Landmark], count: usize) -> Vec<Self> {
+    /// Gives `count` parts, each with its share of the `items`, of which there must be no fewer.
+    pub fn divide<T>(self, items: &mut [T], count: usize, place: fn(&T) -> Point) -> Vec<(Self, &[T])> {
         if count == 1 {
-            return vec![self];
+            return vec![(self, items)];
         }
-        let boxes = landmarks.iter().map(|landmark| Bounds::at(landmark.map(f64::from)));
-        let Bounds { min, max } = boxes.fold(Bounds::EMPTY, Bounds::union);
-        let (axis, cut) = (usize::from(max[1] - min[1] > max[0] - min[0]), landmarks.len() * (count / 2) / count);
-        let order = |a: &Landmark, b: &Landmark| a[axis].total_cmp(&b[axis]).then(a[1 - axis].total_cmp(&b[1 - axis]));
-        let border = f64::from(landmarks.select_nth_unstable_by(cut, order).1[axis]);
-        let ((below, above), mut low, mut high) = (landmarks.split_at_mut(cut), self, self);
+        let Bounds { min, max } = items.iter().map(place).map(Bounds::at).fold(Bounds::EMPTY, Bounds::union);
+        let axis = usize::from(max[1] - min[1] > max[0] - min[0]);
+        let cut = (items.len() as u64 * (count / 2) as u64 / count as u64) as usize;
+        let order = |a: Point, b: Point| a[axis].total_cmp(&b[axis]).then(a[1 - axis].total_cmp(&b[1 - axis]));
+        let border = place(items.select_nth_unstable_by(cut, |a, b| order(place(a), place(b))).1)[axis];
+        let ((below, above), mut low, mut high) = (items.split_at_mut(cut), self, self);
         (low.max[axis], high.min[axis]) = (border, border);
-        [low.divide(below, count / 2), high.divide(above, count - count / 2)].concat()
+        [low.divide(below, count / 2, place), high.divide(above, count - count / 2, place)].concat()
     }
 }
 

@@ -3,5 +3,6 @@
 mod inputs;
 mod operations;
 mod outputs;
+mod rehearsal;
 mod sharing;
 mod support;

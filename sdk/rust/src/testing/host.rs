@@ -185,6 +185,12 @@ pub mod task {
         whole
     }
 
+    pub fn is_prediction() -> bool {
+        state::with(|run| run.job.is_prediction)
+    }
+
+    pub fn leave_out() {}
+
     pub fn should_checkpoint() -> bool {
         state::with(|run| run.job.wants_checkpoints)
     }

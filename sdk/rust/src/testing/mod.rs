@@ -145,6 +145,12 @@ impl<P: Plugin> Job<P> {
         self
     }
 
+    /// Makes [`Task::is_prediction`](crate::Task::is_prediction) true. Every task still runs, and none is abridged.
+    pub fn prediction(mut self) -> Self {
+        self.state.is_prediction = true;
+        self
+    }
+
     /// Runs the job as `taskbag run` would. The error is that of the first task to fail.
     pub fn run(self) -> Result<Outcome> {
         let mut runner = self.runner()?;

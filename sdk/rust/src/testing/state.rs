@@ -27,6 +27,7 @@ pub struct JobState {
     pub open_outputs: BTreeSet<String>,
     pub secrets: BTreeMap<String, Vec<u8>>,
     pub wants_checkpoints: bool,
+    pub is_prediction: bool,
 }
 
 #[derive(Clone)]

@@ -2,6 +2,8 @@
 
 mod deed;
 
+use std::time::UNIX_EPOCH;
+
 use taskbag_sdk::prelude::*;
 
 use deed::Deed;
@@ -17,6 +19,8 @@ struct Misfit {
     amount: Option<u32>,
     /// Do it in this many children, and count their results.
     tasks: Option<u32>,
+    /// Do it so many times in a child of this cost, and list each child's number and when it started.
+    length: Vec<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -24,13 +28,19 @@ enum Step {
     Act,
     Idle,
     Count,
+    Repeat(usize),
+    List,
 }
 
 impl Plugin for Misfit {
     type Step = Step;
 
     fn start(&self, task: &Task<Step>) -> Result<()> {
+        for (child, &length) in self.length.iter().enumerate() {
+            task.phase("repeat").cost(length.into()).spawn(Step::Repeat(child))?;
+        }
         match self.tasks {
+            _ if !self.length.is_empty() => task.join(Step::List),
             Some(tasks) => task.fork((0..tasks).map(|_| Step::Act), Step::Count),
             None => self.act(task),
         }
@@ -45,6 +55,14 @@ impl Plugin for Misfit {
             Step::Act => self.act(task),
             Step::Idle => Ok(()),
             Step::Count => task.emit(json!({ "tasks": task.results::<serde::de::IgnoredAny>().count() })),
+            Step::Repeat(child) => {
+                task.emit(json!({ "child": child, "started": UNIX_EPOCH.elapsed()?.as_secs_f64() }))?;
+                (0..self.length[child]).try_for_each(|_| self.act(task))
+            }
+            Step::List => {
+                let results: Vec<Value> = task.results().collect::<Result<_>>()?;
+                task.emit(Vec::from_iter(results.into_iter().filter(Value::is_object)))
+            }
         }
     }
 }

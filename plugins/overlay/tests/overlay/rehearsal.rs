@@ -1,0 +1,40 @@
+//! What a prediction makes up has to be about as much work as the true layers.
+
+use taskbag_clipper::Shape;
+use taskbag_sdk::Rng;
+use taskbag_sdk::testing::Outcome;
+
+use crate::support::*;
+
+/// The rehearsal's pieces and their area, each over the job's.
+fn rehearsed_over_true(base: &[Shape], overlay: &[Shape], op: &str) -> [f64; 2] {
+    let job = || job(base, overlay).option("op", op).option("tasks", 16);
+    let (rehearsed, real) = (job().prediction().run().unwrap(), job().run().unwrap());
+    let read = |outcome: &Outcome| outcome.result["overlay"]["read"].as_u64().unwrap();
+    assert!(read(&rehearsed) < read(&real) / 3, "the overlay is only skimmed");
+    let ratio = |key| {
+        rehearsed.result.pointer(key).unwrap().as_f64().unwrap() / real.result.pointer(key).unwrap().as_f64().unwrap()
+    };
+    ["/features", "/area/output"].map(ratio)
+}
+
+fn is_near_one(ratios: [f64; 2]) -> bool {
+    ratios.iter().all(|ratio| (0.85..1.15).contains(ratio))
+}
+
+#[test]
+fn two_fine_layers_give_as_many_pieces_whatever_their_order() {
+    let (base, mut overlay) = (grid(110, 0.0, 1.3, 1.3), grid(140, 0.25, 1.0, 1.0));
+    for _ in 0..2 {
+        let ratios = rehearsed_over_true(&base, &overlay, "intersection");
+        assert!(is_near_one(ratios), "{ratios:?}");
+        Rng::with_seed(1).shuffle(&mut overlay);
+    }
+}
+
+#[test]
+fn a_crowd_beside_a_few_large_polygons_is_not_taken_to_be_inside_them() {
+    let overlay = [grid(140, 0.0, 1.0, 0.9), grid(100, 500.0, 5.0, 0.9)].concat();
+    let ratios = rehearsed_over_true(&grid(4, 500.0, 125.0, 125.0), &overlay, "intersection");
+    assert!(is_near_one(ratios), "{ratios:?}");
+}
