@@ -1,5 +1,6 @@
 //! `predict`, `demand`, `--with IMPORT=auto` and backups.
 
+use crate::support::layers::{self, OVERLAY};
 use crate::support::{Pool, assert_has, block_on, in_repository};
 
 #[test]
@@ -37,6 +38,24 @@ fn a_world_of_ranks_is_sampled_whole_for_a_part_of_its_steps() {
     assert_eq!((&conduct["messages"], &forecast["is_complete"]), (&3200.into(), &true.into()), "{forecast}");
     assert!(block_on(pool.inside().store().queues.list("job-")).unwrap().is_empty());
     assert_has(pool.fails("predict heat --out a.png --ranks 256").stderr, "room for 64 ranks");
+}
+
+#[test]
+fn large_layers_are_predicted_from_a_small_part_of_them() {
+    let pool = Pool::local();
+    layers::write(&pool, 75);
+    let forecast = pool.json(&format!("predict {OVERLAY}"));
+    let phases = forecast["phases"].as_array().unwrap();
+    assert!(phases.iter().map(|phase| &phase["name"]).eq(["start", "read", "plan", "clip", "assemble"]), "{forecast}");
+    for phase in [&phases[1], &phases[3]] {
+        assert!(phase["sampled"].as_u64().unwrap() * 3 < phase["tasks"].as_u64().unwrap(), "{forecast}");
+    }
+    assert_eq!(forecast["is_complete"], true);
+    assert_has(&forecast["notes"], "made up");
+
+    let mut run = pool.spawn(&format!("run --with clipper=auto {OVERLAY}"));
+    assert!(run.exit().success(), "{}", run.stderr());
+    assert_has(run.stderr(), "clipper-geo@1  ");
 }
 
 #[test]

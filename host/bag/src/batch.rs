@@ -123,7 +123,7 @@ impl Bag {
         let mut offspring = Offspring::new(id, link);
         let entries = offspring.add(tasks, portion, cost, Release::After(Duration::ZERO)).map(Entry::Moved).collect();
         let created = offspring.stow(self).await?;
-        let commit = Commit { id, link, nonce: 0, entries, created, tally: None, log: Vec::new() };
+        let commit = Commit { id, link, nonce: 0, entries, created, tally: None, log: Vec::new(), outputs: Vec::new() };
         // Neither write is left under way if the other fails, since it could land after a sweep.
         let (committed, stored) = futures::join!(self.commit(&commit), self.store_batch(id, batch));
         committed.and(stored).map(|()| id)

@@ -9,7 +9,7 @@ use taskbag_storage::Condition;
 
 use crate::bag::key;
 use crate::pack::Link;
-use crate::{Bag, Content, Error, LogLine, Pack, PackId, Result, Tally, TaskId, record};
+use crate::{Bag, Content, Error, LogLine, Output, Pack, PackId, Result, Tally, TaskId, record};
 
 /// A commit that creates over two packs holds their tasks. A join has to read through those too, and one partition of
 /// Azure's carries only 2 MB a second, so a larger such commit goes to a blob.
@@ -28,6 +28,7 @@ pub struct Commit {
     /// Absent for a batch, which ran nothing.
     pub(crate) tally: Option<Tally>,
     pub(crate) log: Vec<LogLine>,
+    pub(crate) outputs: Vec<Output>,
 }
 
 /// What became of a task, or of several neighbours.

@@ -11,8 +11,8 @@ use crate::offspring::Offspring;
 use crate::pack::Awaited;
 use crate::run::{MOST_LINE_BYTES, shorten};
 use crate::{
-    Bag, Code, Commit, Effects, FailedTask, Failure, Job, Journal, LogLine, Origin, Pack, Result, Step, Tally, Task,
-    Timestamp, WorkerId,
+    Bag, Code, Commit, Effects, FailedTask, Failure, Job, Journal, LogLine, Origin, Output, Pack, Result, Step, Tally,
+    Task, Timestamp, WorkerId,
 };
 
 const MOST_LOG_BYTES: usize = 1 << 20;
@@ -66,6 +66,7 @@ struct Draft<'a> {
     offspring: Offspring,
     leaving: Option<(Leaving, Vec<Task>)>,
     tally: Tally,
+    outputs: Vec<Output>,
     log: Vec<LogLine>,
     log_bytes: usize,
 }
@@ -95,17 +96,25 @@ impl Bag {
                 warnings: Vec::new(),
                 failed: 0,
                 failures: Vec::new(),
-                outputs: Vec::new(),
             },
+            outputs: Vec::new(),
             log: Vec::new(),
             log_bytes: 0,
         };
         outcomes.into_iter().for_each(|(task, outcome)| draft.add(task, outcome));
         draft.flush_leaving();
-        let Draft { entries, offspring, tally, log, .. } = draft;
+        let Draft { entries, offspring, tally, log, outputs, .. } = draft;
         let nonce = u64::from_le_bytes(self.pool().env().random());
-        let commit =
-            Commit { id: pack.id, link: pack.link, nonce, entries, created: Vec::new(), tally: Some(tally), log };
+        let commit = Commit {
+            id: pack.id,
+            link: pack.link,
+            nonce,
+            entries,
+            created: Vec::new(),
+            tally: Some(tally),
+            log,
+            outputs,
+        };
         Drafted { bag: self.clone(), commit, offspring }
     }
 }
@@ -156,7 +165,7 @@ impl Draft<'_> {
 
     fn succeed(&mut self, mut task: Task, effects: Effects) {
         self.flush_leaving();
-        self.tally.outputs.extend(effects.outputs);
+        self.outputs.extend(effects.outputs);
         self.tally.final_results += if task.is_final { effects.results.len() as u64 } else { 0 };
         let (id, item) = (task.id, task.item.clone());
         let then = if let Some(state) = effects.checkpoint {

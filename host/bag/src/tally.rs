@@ -10,7 +10,7 @@ use taskbag_storage::{Condition, Usage};
 
 use crate::bag::key;
 use crate::id::hash;
-use crate::{Bag, Code, Commit, Output, PackId, Result, TaskId, Timestamp, WorkerId, record};
+use crate::{Bag, Code, Commit, PackId, Result, TaskId, Timestamp, WorkerId, record};
 
 const MOST_FAILURES_LISTED: usize = 20;
 const MOST_DISTINCT_WARNINGS: usize = 200;
@@ -32,7 +32,6 @@ pub struct Tally {
     pub failed: u64,
     /// The first few of those that failed.
     pub failures: Vec<FailedTask>,
-    pub outputs: Vec<Output>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -116,8 +115,8 @@ impl Bag {
             rows.put_if(&format!("{}{pack}", key::LOG), record::encode(&commit.log), Condition::Absent).await?;
         }
         // Whoever ends the job then need not read every tally.
-        if !tally.outputs.is_empty() {
-            self.work_rows().put(&format!("{}{pack}", key::OUTPUTS), &tally.outputs).await?;
+        if !commit.outputs.is_empty() {
+            self.work_rows().put(&format!("{}{pack}", key::OUTPUTS), &commit.outputs).await?;
         }
         rows.put_if(&format!("{}{pack}", key::TALLY), record::encode(tally), Condition::Absent).await.map(drop)
     }

@@ -13,6 +13,7 @@ mod race;
 mod runtime;
 mod signals;
 mod slots;
+mod spare_cores;
 mod summary;
 
 use std::process::ExitCode;

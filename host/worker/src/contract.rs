@@ -182,7 +182,7 @@ impl Assignment {
     }
 
     fn has_company(&self) -> bool {
-        self.shared.pool_slots() > self.shared.config.slots
+        self.shared.pool_slots() > self.shared.admission.slots()
     }
 
     fn pause(&self) -> Duration {

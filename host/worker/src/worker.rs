@@ -44,7 +44,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn pool_slots(&self) -> usize {
-        self.pool_slots.load(Relaxed).max(self.config.slots)
+        self.pool_slots.load(Relaxed).max(self.admission.slots())
     }
 }
 
@@ -116,6 +116,12 @@ impl Worker {
 
     pub fn id(&self) -> WorkerId {
         self.shared.id
+    }
+
+    /// Gives a way to change how many of its slots the worker uses, which is at least one.
+    pub fn slot_dial(&self) -> impl Fn(usize) + Send + use<> {
+        let (admission, most) = (self.shared.admission.clone(), self.shared.config.slots);
+        move |slots| admission.set_slots(slots.min(most).max(1))
     }
 
     /// Dropping the future stops the worker as a crash would.
@@ -240,7 +246,7 @@ impl Worker {
 async fn keep_reporting(shared: Arc<Shared>, mut report: WorkerReport) {
     loop {
         (report.at, report.running) = (shared.pool.env().now(), shared.board.running());
-        report.slowdown = shared.standing.slowdown();
+        (report.slots, report.slowdown) = (shared.admission.slots(), shared.standing.slowdown());
         if let Err(error) = shared.pool.report_for_work(&report).await {
             tracing::debug!("could not report to the roster: {error}");
         }

@@ -65,9 +65,11 @@ impl Input {
     pub fn splits_of(&self, bytes: u64) -> Result<Vec<Split>> {
         let reader = self.open()?;
         let (form, mut start) = Form::from_mark(&reader.read_range(0..3)?);
-        let mut splits = Vec::new();
+        // Equal parts, since a small last one would make a poor task.
+        let count = (reader.size().saturating_add(bytes / 2) / bytes.max(1)).max(1);
+        let (bytes, mut splits) = (reader.size().div_ceil(count).next_multiple_of(2), Vec::new());
         while start < reader.size() {
-            let earliest = start.saturating_add(bytes & !1).min(reader.size());
+            let earliest = (start + bytes).min(reader.size());
             let end = end_of_line(&reader, form, earliest).with_context(|| self.name.clone())?;
             splits.push(Split { input: self.clone(), form, range: start..end });
             start = end;

@@ -8,14 +8,14 @@ use taskbag_client::{Mistake, mistake};
 
 use crate::context::Context;
 use crate::job_args::duration;
-use crate::signals;
 use crate::slots::{SecretArg, SlotArgs, cores};
+use crate::{signals, spare_cores};
 
 #[derive(clap::Args)]
 pub struct Work {
-    /// How many tasks compute at once, or auto for one on each core
-    #[arg(long, value_name = "N", default_value = "auto", value_parser = slots_or_auto)]
-    slots: usize,
+    /// How many tasks compute at once, or auto to follow the cores that other programs leave free [default: the cores]
+    #[arg(long, value_name = "N", value_parser = slots_or_auto)]
+    slots: Option<SlotCount>,
     /// Also take the jobs of this group
     #[arg(long, value_name = "G")]
     group: Option<String>,
@@ -32,10 +32,17 @@ pub struct Work {
     tuning: SlotArgs,
 }
 
-fn slots_or_auto(text: &str) -> Result<usize, &'static str> {
-    match text {
-        "auto" => Ok(cores()),
-        _ => text.parse().ok().filter(|count| (1..=1024).contains(count)).ok_or("give 1 to 1024, or auto"),
+#[derive(Clone, Copy, PartialEq)]
+enum SlotCount {
+    Fixed(usize),
+    Auto,
+}
+
+fn slots_or_auto(text: &str) -> Result<SlotCount, &'static str> {
+    match text.parse() {
+        Ok(count @ 1..=1024) => Ok(SlotCount::Fixed(count)),
+        _ if text == "auto" => Ok(SlotCount::Auto),
+        _ => Err("give 1 to 1024, or auto"),
     }
 }
 
@@ -45,14 +52,19 @@ impl Work {
             mistake!("a worker needs each secret's value: write --secret {name}=FILE");
         }
         self.group.iter().try_for_each(|group| check_name("a group", group)).map_err(|why| Mistake(why.to_string()))?;
-        let (stop, mut slots) = (signals::stop_requested()?, self.tuning.slots(self.slots, &self.secret)?);
+        let count = if let Some(SlotCount::Fixed(count)) = self.slots { count } else { cores() };
+        let (stop, mut slots) = (signals::stop_requested()?, self.tuning.slots(count, &self.secret)?);
         let config = &mut slots.config;
         (config.group, config.grace, config.exit_when_idle) = (self.group, self.grace, self.exit_when_idle);
         let client = context.client_for(config.in_flight).await?;
         let worker = slots.into_worker(&client, &stop)?;
         let id = worker.id();
-        tracing::info!(worker = %id, slots = self.slots, store = context.location()?, "ready");
-        worker.run().await;
+        tracing::info!(worker = %id, slots = count, store = context.location()?, "ready");
+        let dial = worker.slot_dial();
+        tokio::select! {
+            () = worker.run() => {}
+            () = spare_cores::follow(dial), if self.slots == Some(SlotCount::Auto) => {}
+        }
         tracing::info!(worker = %id, "left the pool");
         Ok(())
     }

@@ -11,7 +11,7 @@ const GOLDEN: f64 = 0.618_033_988_749_895;
 const FEWEST_SAMPLED: usize = 3;
 const MOST_SAMPLED: usize = 4096;
 /// The part of a family's computing that its sample may take.
-const SHARE: f64 = 0.035;
+const SHARE: f64 = 0.03;
 /// A sample of at least `TRUSTED` tasks is enough once its standard error is this part of the estimate.
 const PRECISION: f64 = 0.01;
 const TRUSTED: usize = 16;

@@ -77,7 +77,7 @@ impl Model {
         self.outline.totals().map(|load| self.stage_seconds(&load, workers)).sum()
     }
 
-    /// What the pool's size allows, or the store's rate, or the cores; and then the round trips of one pack.
+    /// What the pool's size allows, or the store's rate; and then the round trips of one pack.
     fn stage_seconds(&self, load: &Load, workers: usize) -> f64 {
         let store = self.store;
         let fetching = load.blob_reads * store.read_seconds
@@ -92,14 +92,12 @@ impl Model {
         let serving = (requests + load.blob_reads + load.blob_writes) * store.request_cpu_seconds
             + load.bytes_written * store.byte_cpu_seconds
             + load.bytes_read * store.read_byte_cpu_seconds;
-        let bounds = [
-            load.seconds_on(workers, in_flight, fetching) + messaging,
-            requests / store.requests_per_second,
-            (load.computing + serving) / workers.max(self.cores) as f64,
-        ];
+        let on_the_slots = (load.computing + serving) * workers as f64 / workers.max(self.cores) as f64;
+        let load = Load { computing: load.computing.max(on_the_slots), ..*load };
+        let working = load.seconds_on(workers, in_flight, fetching) + messaging;
         let pack_seconds =
             PACK_TABLE_READS * store.read_seconds + (PACK_QUEUE_WRITES + PACK_TABLE_WRITES) * store.write_seconds;
-        bounds.into_iter().fold(0.0, f64::max) + load.rounds * pack_seconds
+        working.max(requests / store.requests_per_second) + load.rounds * pack_seconds
     }
 }
 

@@ -19,7 +19,6 @@ use crate::{Config, Runner};
 pub(crate) struct Admission(Arc<Shared>);
 
 struct Shared {
-    slots: usize,
     in_flight: usize,
     memory_bytes: u64,
     runner: Arc<dyn Runner>,
@@ -28,6 +27,7 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
+    slots: usize,
     live: usize,
     computing: usize,
     /// Blob calls that tasks are waiting for.
@@ -58,7 +58,17 @@ pub(crate) struct Seat {
 impl Admission {
     pub fn new(config: &Config, runner: Arc<dyn Runner>) -> Self {
         let Config { slots, in_flight, memory_bytes, .. } = *config;
-        Self(Arc::new(Shared { slots, in_flight, memory_bytes, runner, state: Mutex::default() }))
+        let state = Mutex::new(State { slots, ..State::default() });
+        Self(Arc::new(Shared { in_flight, memory_bytes, runner, state }))
+    }
+
+    pub fn slots(&self) -> usize {
+        self.0.state.lock().slots
+    }
+
+    /// Tasks that have started run on.
+    pub fn set_slots(&self, slots: usize) {
+        self.change(|state| state.slots = slots);
     }
 
     /// Joins the line at once. Dropping the future leaves it.
@@ -108,9 +118,9 @@ impl Shared {
     fn has_room(&self, state: &State) -> bool {
         !state.is_taken_alone
             && state.live < self.in_flight
-            && state.computing < self.slots
+            && state.computing < state.slots
             // A task that waits for the store will soon want its slot back, and holds its memory meanwhile.
-            && state.computing + state.fetching < 2 * self.slots
+            && state.computing + state.fetching < 2 * state.slots
             && self.runner.memory_in_use() < self.memory_bytes
     }
 }
@@ -129,5 +139,39 @@ impl Drop for Seat {
             state.live -= 1;
             state.computing -= usize::from(self.is_computing);
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+    use taskbag_bag::{Code, Pool, Spec};
+
+    use super::*;
+    use crate::{LoadError, Program};
+
+    struct NoRunner;
+
+    #[async_trait::async_trait]
+    impl Runner for NoRunner {
+        async fn load(&self, _: &Pool, _: &Code, _: &Spec) -> Result<Arc<dyn Program>, LoadError> {
+            unreachable!("admission loads nothing")
+        }
+
+        fn memory_in_use(&self) -> u64 {
+            0
+        }
+    }
+
+    #[test]
+    fn a_change_of_slots_holds_for_the_next_task() {
+        let admission = Admission::new(&Config::new(2), Arc::new(NoRunner));
+        let [first, _second] = [(); 2].map(|()| admission.seat(0, Company::Any).now_or_never().unwrap());
+        let mut third = admission.seat(0, Company::Any);
+        admission.set_slots(1);
+        drop(first);
+        assert!((&mut third).now_or_never().is_none());
+        admission.set_slots(2);
+        assert!(third.now_or_never().is_some());
     }
 }

@@ -13,8 +13,10 @@ use super::catalog::Catalog;
 use crate::chunk::{self, Chunk, ChunkBuilder, Entry};
 use crate::read::{Census, Layer};
 
-/// Fewer say too little of a layer, which is then read whole.
+/// Fewer say too little of a layer.
 const FEWEST_SKIMMED: u32 = 128;
+/// A layer is read whole rather than with a smaller step, since true places are worth more than that saving.
+const LEAST_STEP: u64 = 5;
 const FEWEST_IN_A_CELL: usize = 8;
 /// Steps of these fractions spread evenly over a square, however many are taken. They come from the plastic number.
 const STRIDES: Point = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
@@ -25,6 +27,13 @@ pub struct Likeness {
     fields: usize,
     /// How many features each skimmed one stands for.
     pub copies: u64,
+}
+
+/// What skimming a layer gave. The census is of the skimmed features alone.
+pub struct Skim {
+    pub likeness: Likeness,
+    pub fields: Vec<Field>,
+    pub census: Census,
 }
 
 /// A made-up feature: a skimmed one, and how far it is moved.
@@ -55,17 +64,18 @@ fn move_by(points: &mut [Point], shift: Point) {
 }
 
 impl Likeness {
-    /// Reads about `bytes` of the layer, or all of one that is not twice as large.
-    pub fn skim(layer: &Layer, bytes: u64) -> Result<(Self, Vec<Field>, Census)> {
-        let mut step = NonZeroU64::new(layer.source.size()? / bytes).unwrap_or(NonZeroU64::MIN);
+    /// Reads about `bytes` of the layer, or more if those hold too few features.
+    pub fn skim(layer: &Layer, bytes: u64) -> Result<Skim> {
+        let mut wanted_step = layer.source.size()? / bytes;
         loop {
-            let (mut chunk, mut census) = (ChunkBuilder::with_capacity(bytes as usize), Census::default());
+            let step = NonZeroU64::new(wanted_step).filter(|_| wanted_step >= LEAST_STEP).unwrap_or(NonZeroU64::MIN);
+            let (mut chunk, mut census) = (ChunkBuilder::with_capacity(0), Census::default());
             let fields = layer.source.skim(step, layer.keeper(&mut chunk, &mut census))?;
             if census.kept >= FEWEST_SKIMMED || step == NonZeroU64::MIN {
                 let likeness = Self { skimmed: chunk.finish()?, fields: fields.len(), copies: step.get() };
-                return Ok((likeness, fields, census));
+                return Ok(Skim { likeness, fields, census });
             }
-            step = NonZeroU64::MIN;
+            wanted_step /= 4;
         }
     }
 
@@ -95,9 +105,13 @@ impl Likeness {
 
     /// Stores made-up features as a read task would.
     pub fn store(&self, replicas: &[Replica]) -> Result<Catalog> {
-        let (records, mut chunk) = (self.skimmed.blob.read()?, ChunkBuilder::with_capacity(0));
+        let originals = || replicas.iter().map(|replica| replica.original);
+        let from = originals().map(|entry| entry.start).min().unwrap_or(0);
+        let to = originals().map(|entry| entry.end).max().unwrap_or(0);
+        let records = self.skimmed.blob.open()?.read_range(from.into()..to.into())?;
+        let mut chunk = ChunkBuilder::with_capacity(originals().map(|entry| (entry.end - entry.start) as usize).sum());
         for (Replica { original, shift }, row) in replicas.iter().zip(0..) {
-            let (_, mut shape, attributes) = chunk::take_record(&mut &records[original.start as usize..])?;
+            let (_, mut shape, attributes) = chunk::take_record(&mut &records[(original.start - from) as usize..])?;
             move_by(shape.points_mut(), *shift);
             chunk.push(row, shape.view(), shape.bounds(), attributes);
         }

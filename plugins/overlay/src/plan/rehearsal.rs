@@ -16,9 +16,9 @@ use crate::{Overlay, Step};
 
 /// Smaller layers are read whole in a moment.
 const LEAST_BYTES: u64 = 8 << 20;
-/// Each layer's skim is this part of both, and at least `LEAST_SKIM_BYTES`.
-const BYTES_PER_SKIMMED_BYTE: u64 = 100;
-const LEAST_SKIM_BYTES: u64 = 1 << 20;
+/// Each layer's skim is this part of both, within `SKIM_BYTES`.
+const BYTES_PER_SKIMMED_BYTE: u64 = 200;
+const SKIM_BYTES: (u64, u64) = (512 << 10, 24 << 20);
 /// A task holds the features of its patch.
 const MOST_PATCH_BYTES: u64 = 24 << 20;
 /// For the layer that has no patches. Smaller cells would make chance look like crowding.
@@ -42,13 +42,11 @@ pub fn suits(options: &Overlay, bytes: u64) -> bool {
 pub fn start(options: &Overlay, layers: &Both<Layer>, task: &Task<Step>) -> Result<()> {
     task.leave_out();
     let bytes = layers.base.source.size()? + layers.overlay.source.size()?;
-    let skim_bytes = (bytes / BYTES_PER_SKIMMED_BYTE).max(LEAST_SKIM_BYTES);
+    let skim_bytes = (bytes / BYTES_PER_SKIMMED_BYTE).clamp(SKIM_BYTES.0, SKIM_BYTES.1);
     let Both { base, overlay } = Both::try_from_fn(|side| Likeness::skim(&layers[side], skim_bytes))?;
-    let (layout, censuses, layers) = {
-        let censuses = Both { base: base.2, overlay: overlay.2 };
-        let layout = lay_out(options, layers, Both { base: &base.1, overlay: &overlay.1 }, &censuses)?;
-        (layout, censuses, Both { base: base.0, overlay: overlay.0 })
-    };
+    let censuses = Both { base: base.census, overlay: overlay.census };
+    let layout = lay_out(options, layers, Both { base: &base.fields, overlay: &overlay.fields }, &censuses)?;
+    let layers = Both { base: base.likeness, overlay: overlay.likeness };
     let features = |side| u64::from(censuses[side].kept) * layers[side].copies;
     let vertices = Side::BOTH.map(|side| censuses[side].vertices * layers[side].copies).iter().sum();
     let rehearsal = Rehearsal {
