@@ -66,11 +66,22 @@ impl AddAssign for Usage {
 
 /// The running total of a store made by [`Store::metered`]. Clones share it.
 #[derive(Debug, Clone, Default)]
-pub struct Meter(Arc<Mutex<Usage>>);
+pub struct Meter(Arc<Counts>);
+
+#[derive(Debug, Default)]
+struct Counts {
+    usage: Mutex<Usage>,
+    /// Each call holds a clone until it ends or is dropped.
+    under_way: Arc<()>,
+}
 
 impl Meter {
     pub fn usage(&self) -> Usage {
-        *self.0.lock()
+        *self.0.usage.lock()
+    }
+
+    pub fn has_calls_under_way(&self) -> bool {
+        Arc::strong_count(&self.0.under_way) > 1
     }
 }
 
@@ -80,9 +91,10 @@ impl Interceptor for Meter {
         call: Call<'_>,
         run: impl Fn() -> F + Send + Sync,
     ) -> Result<T> {
-        *self.0.lock() += Usage::of_request(call);
+        let _under_way = self.0.under_way.clone();
+        *self.0.usage.lock() += Usage::of_request(call);
         let reply = run().await?;
-        *self.0.lock() += Usage::of_reply(call.op, reply.bytes());
+        *self.0.usage.lock() += Usage::of_reply(call.op, reply.bytes());
         Ok(reply)
     }
 }

@@ -38,7 +38,7 @@ fn many_chunks_match_a_sequential_run_from_the_same_start() {
     let mut rng = Rng::with_seed(7);
     let points: Vec<Point> = (0..3000).map(|_| [rng.f64() * 3.0, rng.f64() - 5.0]).collect();
     // The padding makes a file of several parts from few points.
-    let table = |points: &[Point]| String::from_iter(points.iter().map(|[x, y]| format!("{x},{y:<3000}\n")));
+    let table = |points: &[Point]| String::from_iter(points.iter().map(|[x, y]| format!("{x},{y:<4000}\n")));
     let outcome = job(&table(&points)).input("start", "s.csv", table(&points[..5])).run().unwrap();
     let (wanted, distance) = sequential(&points, points[..5].to_vec());
 

@@ -15,5 +15,5 @@ fn words_are_counted_without_case_or_punctuation() {
 #[test]
 fn counts_from_several_splits_are_added() {
     let line = format!("{} b\n", "a".repeat(997));
-    assert_eq!(count(&line.repeat(5000)), (format!("{}\t5000\nb\t5000\n", "a".repeat(997)), 6));
+    assert_eq!(count(&line.repeat(7000)), (format!("{}\t7000\nb\t7000\n", "a".repeat(997)), 6));
 }

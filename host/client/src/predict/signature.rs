@@ -180,7 +180,7 @@ impl Signature {
         let (pool, meter) = self.bag.pool().metered();
         let run = self.rerunner.prepare(pool.bag(self.bag.id()), task).into_sample(results);
         let (signals, started) = (run.signals(), Instant::now());
-        let (ended, times) = timed(timeout_at(self.deadline, self.rerunner.finish(run))).await;
+        let (ended, times) = timed(timeout_at(self.deadline, self.rerunner.finish(run)), &meter).await;
         let load = |abridged, messages| load_of(task, &times, meter.usage(), abridged, messages);
         match ended {
             Ok((mut run, outcome)) if started < self.deadline => {

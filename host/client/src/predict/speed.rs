@@ -77,12 +77,13 @@ struct Cost {
 
 /// The medians of some tries, each of which is given its number.
 async fn typical<T, F: Future<Output = taskbag_bag::Result<T>>>(call: impl Fn(usize) -> F) -> Result<Cost> {
-    let mut tries = [[0.0; TRIES]; 2];
+    let mut tries = Vec::new();
     for turn in 0..TRIES {
-        Cost { seconds: tries[0][turn], cpu: tries[1][turn] } = cost(call(turn)).await?;
+        tries.push(cost(call(turn)).await?);
     }
-    let [seconds, cpu] = tries.map(|mut each| *each.select_nth_unstable_by(TRIES / 2, f64::total_cmp).1);
-    Ok(Cost { seconds, cpu })
+    let mut median =
+        |of: fn(&Cost) -> f64| of(tries.select_nth_unstable_by(TRIES / 2, |a, b| of(a).total_cmp(&of(b))).1);
+    Ok(Cost { seconds: median(|cost| cost.seconds), cpu: median(|cost| cost.cpu) })
 }
 
 fn cpu_seconds() -> f64 {

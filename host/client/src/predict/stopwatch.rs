@@ -8,8 +8,10 @@ use std::task::{Context, Wake, Waker};
 use std::time::Instant;
 
 use taskbag_bag::Abridged;
+use taskbag_storage::Meter;
 
-/// The time from a wake-up to the next poll is in neither, since it is spent on other tasks.
+/// The time from a wake-up to the next poll is in neither, since it is spent on other tasks. Nor is waiting for the
+/// store, which the model works out from the requests.
 #[derive(Debug, Default)]
 pub(super) struct Times {
     pub computing: Spells,
@@ -42,7 +44,8 @@ impl Wake for Alarm {
     }
 }
 
-pub(super) async fn timed<T>(future: impl Future<Output = T>) -> (T, Times) {
+/// `meter` is that of the store that `future` uses.
+pub(super) async fn timed<T>(future: impl Future<Output = T>, meter: &Meter) -> (T, Times) {
     let (mut future, mut times, mut asleep) = (pin!(future), Times::default(), None::<(Instant, Arc<Alarm>)>);
     let timing = poll_fn(|context| {
         let polled = Instant::now();
@@ -52,7 +55,7 @@ pub(super) async fn timed<T>(future: impl Future<Output = T>) -> (T, Times) {
         let alarm = Arc::new(Alarm { rang: OnceLock::new(), executor: context.waker().clone() });
         let poll = future.as_mut().poll(&mut Context::from_waker(&alarm.clone().into()));
         times.computing.0.push(polled..Instant::now());
-        asleep = Some((Instant::now(), alarm));
+        asleep = (!meter.has_calls_under_way()).then(|| (Instant::now(), alarm));
         poll
     });
     (timing.await, times)
@@ -62,7 +65,18 @@ pub(super) async fn timed<T>(future: impl Future<Output = T>) -> (T, Times) {
 mod tests {
     use std::time::Duration;
 
+    use taskbag_storage::Store;
+
     use super::*;
+
+    #[tokio::test]
+    async fn any_pause_is_waiting_but_one_for_the_store() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, meter) = Store::open(folder.path().to_str().unwrap()).await.unwrap().metered();
+        let (stored, times) = timed(store.blobs.put("a", vec![0; 1 << 20].into()), &meter).await;
+        assert!(stored.is_ok() && times.waiting.0.is_empty());
+        assert!(!timed(tokio::task::yield_now(), &meter).await.1.waiting.0.is_empty());
+    }
 
     #[test]
     fn only_the_abridged_part_is_multiplied() {

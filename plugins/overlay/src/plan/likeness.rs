@@ -92,7 +92,7 @@ impl Likeness {
         &self,
         (region, originals): &'a (Region, Vec<Entry>),
     ) -> impl Iterator<Item = Replica> + use<'a> {
-        let (Bounds { min, max }, copies) = (region.bounds().intersection(self.skimmed.extent.bounds()), self.copies);
+        let (Bounds { min, max }, copies) = (self.ground(originals).intersection(region.bounds()), self.copies);
         (0..copies).flat_map(move |_| originals).zip(1_u32..).map(move |(&original, turn)| {
             let place = |axis: usize| min[axis] + (max[axis] - min[axis]) * (f64::from(turn) * STRIDES[axis]).fract();
             let middle = original.bounds().center();
@@ -101,6 +101,19 @@ impl Likeness {
                 shift: if copies == 1 { [0.0; 2] } else { [0, 1].map(|axis| place(axis) - middle[axis]) },
             }
         })
+    }
+
+    /// Where the features that `originals` stand for lie. Their cell will not do, since it may reach far out to sea.
+    fn ground(&self, originals: &[Entry]) -> Bounds {
+        let boxes = || originals.iter().map(Entry::bounds);
+        let Bounds { min, max } = boxes().map(|each| Bounds::at(each.center())).fold(Bounds::EMPTY, Bounds::union);
+        let area: f64 = boxes().map(|Bounds { min, max }| (max[0] - min[0]) * (max[1] - min[1])).sum();
+        // Neighbours in a file may huddle in one corner, and their copies still need room side by side.
+        let (least_side, sides) = ((area * self.copies as f64).sqrt(), [max[0] - min[0], max[1] - min[1]]);
+        let margins =
+            sides.map(|side| ((least_side - side) / 2.0).max(sides[0].max(sides[1]) / originals.len() as f64));
+        let ground = Bounds { min: add(min, margins.map(|margin| -margin)), max: add(max, margins) };
+        ground.intersection(self.skimmed.extent.bounds())
     }
 
     /// Stores made-up features as a read task would.

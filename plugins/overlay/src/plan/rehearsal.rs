@@ -7,7 +7,7 @@ use taskbag_clipper::Bounds;
 use taskbag_sdk::prelude::*;
 
 use super::likeness::{Likeness, Replica};
-use super::{Atlas, Region, cut, lay_out};
+use super::{Atlas, Pass, Region, cut, lay_out};
 use crate::assemble::Assembly;
 use crate::options::{Predicate, Strategy};
 use crate::read::Layer;
@@ -34,9 +34,15 @@ pub struct Rehearsal {
     layout: Blob,
 }
 
-/// Patches know nothing of pairs that lie far apart, or of work that is dealt out from the whole plan.
+/// Only work on nearby pairs can be told from a likeness. A remainder is many times cheaper where neighbours share
+/// their borders, which made-up ones do not, and the other strategies deal out the whole plan.
 pub fn suits(options: &Overlay, bytes: u64) -> bool {
-    bytes >= LEAST_BYTES && options.strategy == Strategy::Dynamic && options.predicate != Some(Predicate::Disjoint)
+    let is_pairwise = match Pass::all(options)[..] {
+        [Pass::Clip { remainder, .. }] => !remainder,
+        [Pass::Join] => options.predicate != Some(Predicate::Disjoint),
+        _ => false,
+    };
+    is_pairwise && bytes >= LEAST_BYTES && options.strategy == Strategy::Dynamic
 }
 
 pub fn start(options: &Overlay, layers: &Both<Layer>, task: &Task<Step>) -> Result<()> {
@@ -70,7 +76,7 @@ impl Rehearsal {
         let patch = fine.cells(self.patches)?.swap_remove(number);
         let own: Vec<_> = fine.replicas(&patch).collect();
         let reach = own.iter().map(Replica::bounds).fold(Bounds::EMPTY, Bounds::union);
-        let is_near = |other: &Replica| other.bounds().intersects(reach) || patch.0.holds(other.bounds().center());
+        let is_near = |other: &Replica| other.bounds().intersects(reach);
         let others: Vec<_> =
             coarse.cells(CELLS)?.iter().flat_map(|cell| coarse.replicas(cell)).filter(is_near).collect();
         let catalogs =

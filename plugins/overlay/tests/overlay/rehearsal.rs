@@ -7,8 +7,8 @@ use taskbag_sdk::testing::Outcome;
 use crate::support::*;
 
 /// The rehearsal's pieces and their area, each over the job's.
-fn rehearsed_over_true(base: &[Shape], overlay: &[Shape], op: &str) -> [f64; 2] {
-    let job = || job(base, overlay).option("op", op).option("tasks", 16);
+fn rehearsed_over_true(base: &[Shape], overlay: &[Shape]) -> [f64; 2] {
+    let job = || job(base, overlay).option("tasks", 16);
     let (rehearsed, real) = (job().prediction().run().unwrap(), job().run().unwrap());
     let read = |outcome: &Outcome| outcome.result["overlay"]["read"].as_u64().unwrap();
     assert!(read(&rehearsed) < read(&real) / 3, "the overlay is only skimmed");
@@ -24,17 +24,26 @@ fn is_near_one(ratios: [f64; 2]) -> bool {
 
 #[test]
 fn two_fine_layers_give_as_many_pieces_whatever_their_order() {
-    let (base, mut overlay) = (grid(110, 0.0, 1.3, 1.3), grid(140, 0.25, 1.0, 1.0));
-    for _ in 0..2 {
-        let ratios = rehearsed_over_true(&base, &overlay, "intersection");
+    let (base, by_rows) = (grid(110, 0.0, 1.3, 1.3), grid(140, 0.25, 1.0, 1.0));
+    let (mut by_blocks, mut shuffled) = (by_rows.clone(), by_rows.clone());
+    by_blocks.sort_by_key(|shape| shape.bounds().min.map(|at| at as u32 / 4));
+    Rng::with_seed(1).shuffle(&mut shuffled);
+    for overlay in [by_rows, by_blocks, shuffled] {
+        let ratios = rehearsed_over_true(&base, &overlay);
         assert!(is_near_one(ratios), "{ratios:?}");
-        Rng::with_seed(1).shuffle(&mut overlay);
     }
 }
 
 #[test]
 fn a_crowd_beside_a_few_large_polygons_is_not_taken_to_be_inside_them() {
     let overlay = [grid(140, 0.0, 1.0, 0.9), grid(100, 500.0, 5.0, 0.9)].concat();
-    let ratios = rehearsed_over_true(&grid(4, 500.0, 125.0, 125.0), &overlay, "intersection");
+    let ratios = rehearsed_over_true(&grid(4, 500.0, 125.0, 125.0), &overlay);
     assert!(is_near_one(ratios), "{ratios:?}");
+}
+
+#[test]
+fn remainders_are_predicted_from_the_true_layers() {
+    let (base, overlay) = (grid(2, 0.0, 50.0, 50.0), grid(170, 0.0, 1.0, 0.9));
+    let read = |op| job(&base, &overlay).option("op", op).prediction().run().unwrap().result["overlay"]["read"].clone();
+    assert!(read("difference") == overlay.len() && read("intersection") != overlay.len());
 }
