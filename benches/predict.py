@@ -59,13 +59,15 @@ def percent_off(guess: float, truth: float) -> float:
 def compare(bench: Bench, words: Command) -> Trial:
     with bench.scratch() as store:
         forecast = timed([bench.taskbag, "predict", "--json", "--store", store, *words]).json()
-    trial = Trial(forecast["predictions"][0]["seconds"], forecast["sample_seconds"], bench.job(*words).json()["seconds"])
+    taken = bench.job(*words).json()["seconds"]
+    trial = Trial(forecast["predictions"][0]["seconds"], forecast["sample_seconds"], taken)
     print(f"  predicted {trial.predicted:.2f} s in {trial.sampled:.2f} s; took {trial.taken:.2f} s", file=sys.stderr)
     return trial
 
 
 def computing(bench: Bench) -> Iterator[Figure]:
-    errors, noise = [], []
+    errors: list[float] = []
+    noise: list[float] = []
     with bench.scratch() as out:
         for name, words in jobs(bench, out):
             # Fills the compile cache.
@@ -74,11 +76,12 @@ def computing(bench: Bench) -> Iterator[Figure]:
                 trials = [compare(bench, ["--workers", str(slots), *words]) for _ in range(bench.rounds)]
                 error = Figure(f"{name} on {slots}: error", [trial.error for trial in trials], "%", at_most=20)
                 errors.append(error.median)
-                noise += [percent_off(one.taken, other.taken) for one, other in itertools.pairwise(trials)]
+                taken = [trial.taken for trial in trials]
+                noise += itertools.starmap(percent_off, itertools.pairwise(taken))
                 yield error
                 if slots == 1:
                     shares = [100 * trial.sampled / trial.taken for trial in trials]
-                    yield Figure(f"{name} on 1: time", [trial.taken for trial in trials], "s", at_least=SHORTEST_SECONDS)
+                    yield Figure(f"{name} on 1: time", taken, "s", at_least=SHORTEST_SECONDS)
                     yield Figure(f"{name} on 1: the sample's share of that", shares, "%", at_most=5)
     yield Figure("error of all predictions", errors, "%", at_most=6.5)
     if noise:

@@ -52,6 +52,7 @@ fn large_layers_are_predicted_from_a_small_part_of_them() {
     }
     assert_eq!(forecast["is_complete"], true);
     assert_has(&forecast["notes"], "made up");
+    assert_has(&pool.json(&format!("predict {OVERLAY} --base-fields depth"))["notes"], "no field `depth`");
 
     let mut run = pool.spawn(&format!("run --with clipper=auto {OVERLAY}"));
     assert!(run.exit().success(), "{}", run.stderr());

@@ -67,7 +67,8 @@ mod tests {
 
     #[test]
     fn only_other_programs_take_cores_away() {
-        let spare = |busy, own| ticks(1000 + busy, 1800 - busy, 50 + own).spare_cores_since(ticks(1000, 1000, 50));
+        let spare =
+            |busy: u64, own: u64| ticks(1000 + busy, 1800 - busy, 50 + own).spare_cores_since(ticks(1000, 1000, 50));
         assert_eq!([spare(0, 0), spare(800, 800), spare(220, 0), spare(800, 230)], [4, 4, 3, 1].map(Some));
         assert_eq!(ticks(1, 1, 0).spare_cores_since(ticks(1, 1, 0)), None);
     }

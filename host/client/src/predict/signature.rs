@@ -123,8 +123,8 @@ impl Signature {
                     return Ok(branch);
                 };
                 (task, trial) = (join, joined);
-                if branch.is_inexact && trial.effects.is_err() {
-                    self.note_gap(format!("a join of the phase {} could not run on a sample's results", task.phase));
+                if let (true, Err(why)) = (branch.is_inexact, &trial.effects) {
+                    self.note_gap(format!("a join of the phase {} failed on a sample's results: {why}", task.phase));
                     trial.effects = Ok(Effects::default());
                 }
             }
