@@ -58,8 +58,8 @@ fn shell(pool: &Pool, script: &str) -> String {
     shell.args(["-ec", &format!("exec 2>&1\n{script}")]).current_dir(pool.path(""));
     shell.envs(taskbag.get_envs().filter_map(|(name, value)| Some((name, value?))));
     shell.env("PATH", format!("{}:{}", binaries.display(), env::var("PATH").unwrap()));
-    // The other guests' folder has the SDK's macros compiled already.
-    shell.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("guests"));
+    // Not the guests' folder: there this `render.wasm` would replace the bundled one, which Cargo would not notice.
+    shell.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("tutorial"));
     let output = shell.output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout).into_owned();
     assert!(output.status.success(), "the script stopped:\n{printed}");
