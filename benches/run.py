@@ -5,16 +5,16 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import baseline
-import chart
-import overlay
-import predict
-import programs
-import python_functions
-import ranks
-import scraper
-import tasks
-import tools
+from engine import baseline
+from gis import chart
+from gis import overlay
+from engine import predict
+from user_code import programs
+from user_code import python_functions
+from engine import ranks
+from engine import scraper
+from engine import tasks
+from gis import tools
 from measure import ROOT, Bench, Figure
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {

@@ -1,5 +1,7 @@
 //! End-to-end tests, through the `taskbag` binary.
 
+mod chains;
+mod cluster;
 mod commands;
 mod faults;
 mod folders;

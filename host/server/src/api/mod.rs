@@ -7,9 +7,11 @@ mod events;
 mod extract;
 mod files;
 mod jobs;
+mod pipelines;
 mod plugins;
 mod pool;
 mod samples;
+mod schedules;
 mod submit;
 mod tasks;
 mod timeline;
@@ -59,5 +61,7 @@ pub fn routes() -> OpenApiRouter<Arc<Server>> {
         .routes(routes!(bags::results::read))
         .routes(routes!(bags::results::take))
         .routes(routes!(bags::results::acknowledge))
+        .merge(pipelines::routes())
+        .merge(schedules::routes())
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
 }

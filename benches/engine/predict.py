@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import overlay
+from gis import overlay
 from measure import Bench, Command, Figure, timed
 
 SLOTS = (1, 2)

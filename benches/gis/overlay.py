@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import postgis
+from gis import postgis
 from measure import ROOT, Bench, Figure, Run, ratios, require, script, seconds, timed
 
 WORKLOADS = ("uniform", "skewed")
@@ -20,11 +20,11 @@ def layers(bench: Bench, workload: str, scale: float, extension: str = "gml") ->
     folder = bench.layers / (workload if scale == 1 else f"{workload}-{scale:g}")
     # GDAL writes the schema last.
     if not (folder / "overlay.xsd").exists():
-        script("make_layers.py", workload, folder, "--scale", str(scale))
+        script("gis.make_layers", workload, folder, "--scale", str(scale))
     files = [folder / f"{name}.{extension}" for name in ("base", "overlay")]
     for file in files:
         if not file.exists():
-            script("peer_overlay.py", "convert", file.with_suffix(".gml"), file)
+            script("gis.peer_overlay", "convert", file.with_suffix(".gml"), file)
     return files
 
 
@@ -34,7 +34,7 @@ def ours(bench: Bench, files: list[Path], out: Path, *options: str, slots: int =
 
 
 def peer(name: str, files: list[Path], out: Path, *options: str) -> Run:
-    return script("peer_overlay.py", name, *files, out, *options)
+    return script("gis.peer_overlay", name, *files, out, *options)
 
 
 def contest(bench: Bench, sides: dict[str, Callable[[Path], Run]]) -> dict[str, list[Run]]:
@@ -48,7 +48,7 @@ def contest(bench: Bench, sides: dict[str, Callable[[Path], Run]]) -> dict[str, 
             return sides[name](outs[name])
 
         runs = bench.in_turn({name: partial(afresh, name) for name in sides})
-        areas = {name: float(script("peer_overlay.py", "area", out).stdout) for name, out in outs.items()}
+        areas = {name: float(script("gis.peer_overlay", "area", out).stdout) for name, out in outs.items()}
     require(math.isclose(min(areas.values()), max(areas.values()), rel_tol=1e-9), f"the areas differ: {areas}")
     return runs
 

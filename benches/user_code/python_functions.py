@@ -10,7 +10,7 @@ from subprocess import DEVNULL, PIPE, Popen
 
 import taskbag
 from measure import Bench, Figure, ratios, require, script
-from peer_tasks import echo
+from engine.peer_tasks import echo
 
 FIVE_LINES = """
 import taskbag
@@ -60,7 +60,7 @@ def rate(bench: Bench) -> Iterator[Figure]:
             require(list(client.map(echo, items, progress=False)) == list(items), "other items")
             own.append(len(items) / (time.perf_counter() - started))
         for name, rates in peers.items():
-            rates.append(float(script("peer_tasks.py", name, "--tasks", str(len(items))).stdout))
+            rates.append(float(script("engine.peer_tasks", name, "--tasks", str(len(items))).stdout))
     yield Figure(f"{len(items):,} Python items: Taskbag", own, "/s")
     for name, rates in peers.items():
         yield Figure(f"{len(items):,} Python items: {name.title()}", rates, "/s")

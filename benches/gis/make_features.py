@@ -11,7 +11,7 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import shapely
-from make_layers import CRS, ORIGIN, SIDE, layer, sites
+from gis.make_layers import CRS, ORIGIN, SIDE, layer, sites
 
 CELL_VERTICES = 12
 ZONE_VERTICES = 140

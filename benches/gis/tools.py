@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from measure import Bench, Figure, Run, ratios, require, script, seconds
-from peer_tools import BUFFER_METRES
+from gis.peer_tools import BUFFER_METRES
 
 ZONES = 3_000
 MILLION = 1_000_000
@@ -39,7 +39,7 @@ class Case:
         return bench.job("--workers", "2", *self.words.split(), *files, "--out", out)
 
     def peer(self, bench: Bench, out: Path) -> Run:
-        return script("peer_tools.py", self.action, *self.paths(bench), out)
+        return script("gis.peer_tools", self.action, *self.paths(bench), out)
 
 
 def join_case(count: int) -> Case:
@@ -64,7 +64,7 @@ def features(bench: Bench, kind: str, count: int) -> Path:
     path = bench.layers / f"{kind}-{count}.parquet"
     if not path.exists():
         bench.layers.mkdir(parents=True, exist_ok=True)
-        script("make_features.py", kind, str(count), path)
+        script("gis.make_features", kind, str(count), path)
     return path
 
 
@@ -75,7 +75,7 @@ def contest(bench: Bench, case: Case, peer: str, at_least: float) -> Iterator[Fi
         case.ours(bench, outs[0])
         sides = {"Taskbag": partial(case.ours, bench, outs[0]), peer: partial(case.peer, bench, outs[1])}
         own, others = bench.in_turn(dict(sides)).values()
-        totals = [script("peer_tools.py", "total", out, case.checked).json() for out in outs]
+        totals = [script("gis.peer_tools", "total", out, case.checked).json() for out in outs]
     agree = all(math.isclose(one, other, rel_tol=TOLERANCE) for one, other in zip(*totals, strict=True))
     require(agree, f"{case.label}: the rows and total {case.checked} differ: {totals}")
     yield Figure(f"{case.label}: Taskbag", seconds(own), "s")

@@ -25,7 +25,7 @@ def simulate(bench: Bench, tasks: int, *options: str, in_flight: int = 64) -> Ru
 def rate(bench: Bench) -> Iterator[Figure]:
     simulate(bench, 1)
     tasks, peers = 200_000, [name for name in ("celery", "dask") if name in bench.peers]
-    sides = {name.title(): partial(script, "peer_tasks.py", name, "--tasks", str(PEER_TASKS)) for name in peers}
+    sides = {name.title(): partial(script, "engine.peer_tasks", name, "--tasks", str(PEER_TASKS)) for name in peers}
     runs = bench.in_turn({"Taskbag": partial(simulate, bench, tasks), **sides})
     own = [tasks / run.seconds for run in runs.pop("Taskbag")]
     yield Figure(f"{tasks:,} empty tasks: Taskbag", own, "/s")
@@ -60,7 +60,7 @@ def latency(bench: Bench) -> Iterator[Figure]:
     own, dask = [], []
     for _ in range(bench.rounds):
         own.append(1000 * median_latency(bench, 100))
-        dask.append(1000 * float(script("peer_tasks.py", "dask", "--one-by-one", "--tasks", "100").stdout))
+        dask.append(1000 * float(script("engine.peer_tasks", "dask", "--one-by-one", "--tasks", "100").stdout))
     yield Figure("one task on an idle pool: Taskbag", own, "ms")
     yield Figure("one task on an idle pool: Dask", dask, "ms")
     yield Figure("one task on an idle pool: against Dask", ratios(dask, own), at_least=1)

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from unittest import mock
 
-import overlay
+from gis import overlay
 from measure import MIB, ROOT, Bench, Command, Figure, Run, ratios, require, seconds, timed
 
 STRATEGIES = ("dynamic", "static", "centralized", "mpi")

@@ -1,0 +1,1 @@
+"""Benchmarks of tasks, stores and pools."""

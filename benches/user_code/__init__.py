@@ -1,0 +1,1 @@
+"""Benchmarks of users' own functions and programs."""
