@@ -103,7 +103,7 @@ bench: build $(TOOLS)/peers/bin tests/azurite/node_modules
 	cd plugins && $(NATIVE) cargo build --release --locked --package overlay --example native
 	cargo build --release --locked --workspace --example ping_pong
 	cd plugins && CARGO_TARGET_DIR=$(CURDIR)/target/guests cargo build --release --locked --target $(WASM) $(TEST_GUESTS)
-	PYTHONPATH=$(PYTHON_SDK) $(TOOLS)/peers/bin/python benches/run.py $(BENCH)
+	PYTHONPATH=$(PYTHON_SDK):$(CURDIR)/benches $(TOOLS)/peers/bin/python benches/run.py $(BENCH)
 
 dist: build
 	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)

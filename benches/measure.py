@@ -116,8 +116,9 @@ def timed(command: Command) -> Run:
         return Run(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / MIB, stdout.read())
 
 
-def script(name: str, *arguments: str | Path) -> Run:
-    return timed([sys.executable, Path(__file__).with_name(name), *arguments])
+def script(module: str, *arguments: str | Path) -> Run:
+    """Times one of the benchmarks' modules, in a process of its own."""
+    return timed([sys.executable, "-m", module, *arguments])
 
 
 def seconds(runs: Sequence[Run]) -> list[float]:
