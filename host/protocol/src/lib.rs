@@ -22,8 +22,9 @@ mod ranks;
 mod redo;
 mod run;
 mod task_list;
+mod users;
 
-pub use catalog::{DataSet, History, Source, Version, check_name, unknown_plugin};
+pub use catalog::{DataSet, History, OwnedName, Source, Version, check_name, unknown_plugin};
 pub use cleanup::{Garbage, GarbageKind, Owner, StoredData};
 pub use commit::{Commit, CommitDraft, Ended, FailedTask, LogLine, Outcome, PackRun, PackStats, PhaseStats, Settled};
 pub use content::{Content, Folder, PART_BYTES, Reader, Writer, seal_range};
@@ -44,3 +45,4 @@ pub use ranks::{MessageFilter, Rank, RankMessage};
 pub use redo::Reuse;
 pub use run::{Data, Effects, Failure, MAX_FILES_PER_TASK, SampleHooks, Signals, Step, TaskLog, TaskOptions, TaskRun};
 pub use task_list::{TaskProgress, TaskRecord, TaskWalker};
+pub use users::UserName;

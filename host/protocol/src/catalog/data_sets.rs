@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::name::check_name;
+use super::name::OwnedName;
 use crate::format::layout::{DATA_FOLDERS, DATA_SETS};
 use crate::{Content, Error, Folder, FolderSize, Pool, Result, Timestamp};
 
@@ -48,7 +48,7 @@ impl Pool {
     /// Stores the data set's record, replacing any of the same name.
     pub async fn put_data_set(&self, data_set: &DataSet) -> Result<()> {
         let replaced = self.find_data_set(&data_set.name).await?;
-        self.rows(DATA_SETS).put(&data_set.name, data_set).await?;
+        self.rows(DATA_SETS).put(&row_key(&data_set.name)?, data_set).await?;
         if let Some(old) = replaced.filter(|old| old.folder != data_set.folder) {
             self.delete_data_unless_used(&old.folder).await?;
         }
@@ -60,7 +60,7 @@ impl Pool {
         self.find_data_set(name).await?.ok_or_else(unknown)
     }
 
-    /// All readable data sets, sorted by name.
+    /// All readable data sets. Those of each owner are together, and sorted by name.
     pub async fn data_sets(&self) -> Result<Vec<DataSet>> {
         self.rows(DATA_SETS).readable_values("").await
     }
@@ -68,12 +68,15 @@ impl Pool {
     /// Removes the name. If a job or a submission still uses the files, they stay until a later `gc`.
     pub async fn remove_data_set(&self, name: &str) -> Result<()> {
         let data_set = self.data_set(name).await?;
-        self.rows(DATA_SETS).delete(name, None).await?;
+        self.rows(DATA_SETS).delete(&row_key(name)?, None).await?;
         self.delete_data_unless_used(&data_set.folder).await.map(drop)
     }
 
     async fn find_data_set(&self, name: &str) -> Result<Option<DataSet>> {
-        check_name("a data set", name)?;
-        self.rows(DATA_SETS).get(name).await
+        self.rows(DATA_SETS).get(&row_key(name)?).await
     }
+}
+
+fn row_key(name: &str) -> Result<String> {
+    Ok(OwnedName::parse("a data set", name)?.key())
 }

@@ -7,5 +7,5 @@ mod pins;
 mod plugins;
 
 pub use data_sets::DataSet;
-pub use name::check_name;
+pub use name::{OwnedName, check_name};
 pub use plugins::{History, Source, Version, unknown_plugin};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::name::check_name;
+use super::name::OwnedName;
 use crate::format::layout::PLUGINS;
 use crate::{Component, Digest, Error, Pool, Result, Timestamp};
 
@@ -92,7 +92,6 @@ impl History {
 impl Pool {
     /// Makes a stored component the next version of `name`, unless that would change nothing.
     pub async fn register(&self, name: &str, digest: Digest, source: Source) -> Result<History> {
-        check_name("a plugin", name)?;
         let empty = History {
             name: name.into(),
             versions: Vec::new(),
@@ -103,12 +102,11 @@ impl Pool {
         };
         let version = Version { digest, at: self.env().now(), source };
         let add = |history: Option<&History>| Ok(history.unwrap_or(&empty).with_version(version.clone()));
-        Ok(self.rows(PLUGINS).update(name, add).await?.unwrap_or(empty))
+        Ok(self.rows(PLUGINS).update(&row_key(name)?, add).await?.unwrap_or(empty))
     }
 
     /// Points `name` at the version that was in use before its current one. Fails if `expected` is another version.
     pub async fn roll_back(&self, name: &str, expected: Option<u32>) -> Result<History> {
-        check_name("a plugin", name)?;
         let last_rollback = u64::from_le_bytes(self.env().random());
         let step_back = |history: Option<&History>| {
             let Some(old) = history.filter(|history| history.last_rollback != last_rollback) else { return Ok(None) };
@@ -128,12 +126,11 @@ impl Pool {
             }
             Ok(Some(History { current, chosen: true, last_rollback, used_before: Some(used_before), ..old.clone() }))
         };
-        self.rows(PLUGINS).update(name, step_back).await?.ok_or_else(|| unknown_plugin(name))
+        self.rows(PLUGINS).update(&row_key(name)?, step_back).await?.ok_or_else(|| unknown_plugin(name))
     }
 
     /// Points `name` at any of its versions.
     pub async fn use_version(&self, name: &str, version: u32) -> Result<History> {
-        check_name("a plugin", name)?;
         let choose = |history: Option<&History>| {
             let Some(mut history) = history.cloned() else { return Ok(None) };
             history.component(Some(version))?;
@@ -141,24 +138,27 @@ impl Pool {
             history.chosen = true;
             Ok(Some(history))
         };
-        self.rows(PLUGINS).update(name, choose).await?.ok_or_else(|| unknown_plugin(name))
+        self.rows(PLUGINS).update(&row_key(name)?, choose).await?.ok_or_else(|| unknown_plugin(name))
     }
 
     /// Deletes `name` with all its versions. Their components stay for as long as a job uses them.
     pub async fn remove_plugin(&self, name: &str) -> Result<()> {
         self.history(name).await?.ok_or_else(|| unknown_plugin(name))?;
-        self.rows(PLUGINS).delete(name, None).await
+        self.rows(PLUGINS).delete(&row_key(name)?, None).await
     }
 
     pub async fn history(&self, name: &str) -> Result<Option<History>> {
-        check_name("a plugin", name)?;
-        self.rows(PLUGINS).get(name).await
+        self.rows(PLUGINS).get(&row_key(name)?).await
     }
 
-    /// All readable plugin histories, sorted by name.
+    /// All readable plugin histories. Those of each owner are together, and sorted by name.
     pub async fn plugins(&self) -> Result<Vec<History>> {
         self.rows(PLUGINS).readable_values("").await
     }
+}
+
+fn row_key(name: &str) -> Result<String> {
+    Ok(OwnedName::parse("a plugin", name)?.key())
 }
 
 pub fn unknown_plugin(name: &str) -> Error {

@@ -7,10 +7,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Digest};
+use crate::{Content, Digest, UserName};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Spec {
+    /// The user who submitted the job.
+    #[serde(default)]
+    pub owner: UserName,
     /// The plugin's options, as a JSON object.
     pub options: String,
     pub inputs: Vec<Input>,
