@@ -116,6 +116,27 @@ impl Spec {
         self.with("attaches", media_type)
     }
 
+    /// Lists the usual endings of this input's files. Among uploads of one stem, they tell the main file from the rest.
+    pub fn extensions(self, extensions: &[&str]) -> Self {
+        self.with("extensions", extensions)
+    }
+
+    /// Names the plugin that checks and describes this input as soon as it is chosen in the web console.
+    pub fn check(self, plugin: &str) -> Self {
+        self.with("check", plugin)
+    }
+
+    /// Lists options of the checking plugin, each with the option of this one that gives its value:
+    /// `[("layer", "base-layer")]`.
+    pub fn check_options(self, options: &[(&str, &str)]) -> Self {
+        self.with("check_options", Value::from_iter(options.iter().copied()))
+    }
+
+    /// Says that this option names a field of the option `input`. The web console offers those that the check found.
+    pub fn field_of(self, input: &str) -> Self {
+        self.with("field_of", input)
+    }
+
     fn with(mut self, field: &str, value: impl Into<Value>) -> Self {
         self.0[field] = value.into();
         self

@@ -1,7 +1,10 @@
 //! Says what is in a GIS file, by reading it exactly as the other GIS plugins do.
 
+mod brief;
+
 use std::collections::BTreeMap;
 
+use crs::Crs;
 use geometry::Dimension;
 use gis_formats::{COMPANIONS, ReadOptions};
 use gis_input::{Axes, Extent, Findings, Source, Span, SpanRead};
@@ -9,12 +12,30 @@ use taskbag_sdk::prelude::*;
 
 /// About how many tasks read the file.
 const SPANS: u64 = 64;
+const EXTENSIONS: [&str; 15] = [
+    "shp",
+    "gpkg",
+    "parquet",
+    "geoparquet",
+    "fgb",
+    "gml",
+    "xml",
+    "geojson",
+    "geojsonl",
+    "geojsons",
+    "json",
+    "csv",
+    "tsv",
+    "zip",
+    "gz",
+];
 
 /// Lists a GIS file's feature types, fields, coordinate system, extent and invalid geometry.
 #[derive(Options)]
 pub struct Inspect {
     /// GeoPackage, GeoParquet, FlatGeobuf, Shapefile, GML, GeoJSON, CSV, or a folder of tiles.
-    #[option(companions = *COMPANIONS)]
+    #[option(companions = *COMPANIONS, extensions = EXTENSIONS, check = "inspect")]
+    #[option(check_options = [("layer", "layer"), ("feature-type", "feature-type"), ("geometry", "geometry")])]
     file: InputFileOrFolder,
     /// Read this layer, where the file has several.
     layer: Option<String>,
@@ -24,6 +45,10 @@ pub struct Inspect {
     geometry: Option<String>,
     /// The order of the coordinates, where the file's label is wrong.
     axes: Option<Axes>,
+    /// The coordinate system, such as EPSG:25832, where the file's label is missing or wrong.
+    crs: Option<String>,
+    /// Report only the format, the kinds of geometry, the coordinate system and the fields, from a sample.
+    brief: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,10 +86,13 @@ impl Plugin for Inspect {
         let options = ReadOptions {
             layer: self.layer.clone().or_else(|| self.feature_type.clone()),
             geometry_property: self.geometry.clone(),
-            crs: None,
+            crs: self.crs.as_deref().map(Crs::parse),
             axis_order: self.axes.map(Into::into),
         };
         let mut source = Source::open(&self.file, options)?;
+        if self.brief {
+            return task.emit(brief::report(&source)?);
+        }
         if source.axis_order_is_uncertain()
             && let [only] = source.placements()?[..]
         {
@@ -121,7 +149,6 @@ fn report(source: &Source, task: &Task<Step>) -> Result<Value> {
     if !is_order_known {
         warn(format_args!("{} does not state its axis order, so its extent is in the file's own order", source.name()));
     }
-    let fields = contents.fields.iter().map(|field| json!({ "name": field.name, "type": field.kind.to_string() }));
     Ok(json!({
         "format": source.format().to_string(),
         "crs": source.crs().map(ToString::to_string),
@@ -131,7 +158,7 @@ fn report(source: &Source, task: &Task<Step>) -> Result<Value> {
         "vertices": whole.vertices,
         "types": whole.types,
         "geometries": whole.geometries,
-        "fields": Vec::from_iter(fields),
+        "fields": brief::describe_fields(&contents.fields),
         "invalid": whole.invalid,
         "skipped": whole.skipped,
     }))

@@ -44,6 +44,16 @@ fn an_uncertain_axis_order_is_decided_by_the_systems_area_or_reported() {
 }
 
 #[test]
+fn a_brief_report_takes_one_task() {
+    let houses = feature("house", "h", &polygon("0 0 4 0 4 4 0 0")).repeat(10_000);
+    let file = format!("<Town xmlns:t='urn:t' xmlns:gml='http://www.opengis.net/gml'>{houses}</Town>");
+    let outcome = Job::<Inspect>::new().input("file", "town.gml", file).option("brief", true).run().unwrap();
+    let fields = [json!({"name": "floors", "type": "integer"})];
+    assert_eq!(outcome.result, json!({"format": "GML", "geometry": "polygons", "crs": "EPSG:25832", "fields": fields}));
+    assert!(!outcome.phases.contains_key("read"));
+}
+
+#[test]
 fn a_file_of_another_kind_is_refused_by_name() {
     let error = Job::<Inspect>::new().input("file", "notes.txt", "buy milk").run().unwrap_err();
     assert!(error.to_string().contains("notes.txt"), "{error}");

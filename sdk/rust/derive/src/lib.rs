@@ -56,11 +56,14 @@ fn option(field: &Field) -> Result<(TokenStream, TokenStream)> {
                     default = quote!(::std::option::Option::Some(#value));
                 }
                 "minimum" | "maximum" => spec.extend(quote!(.#key::<#ty>(#value))),
-                "companions" | "companion_exceptions" => spec.extend(quote!(.#key(&#value))),
-                "attaches" => spec.extend(quote!(.attaches(#value))),
+                "companions" | "companion_exceptions" | "extensions" | "check_options" => {
+                    spec.extend(quote!(.#key(&#value)));
+                }
+                "attaches" | "check" | "field_of" => spec.extend(quote!(.#key(#value))),
                 _ => {
                     return Err(setting.error(
-                        "expected `default`, `minimum`, `maximum`, `companions`, `companion_exceptions` or `attaches`",
+                        "expected `default`, `minimum`, `maximum`, `companions`, `companion_exceptions`, \
+                         `extensions`, `check`, `check_options`, `field_of` or `attaches`",
                     ));
                 }
             }
