@@ -5,7 +5,9 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser};
 use taskbag_client::JobRef;
 
-use crate::commands::{bag, bench, data, debug, disk_usage, jobs, plugin, predict, run, serve, store, worker};
+use crate::commands::{
+    automation, bag, bench, data, debug, disk_usage, jobs, plugin, predict, run, serve, store, worker,
+};
 use crate::context::Context;
 
 /// Runs bags of tasks as sandboxed WebAssembly plugins, on this machine or on a pool.
@@ -69,6 +71,14 @@ pub enum Command {
     /// Add tasks to a job and read its results while it runs
     #[command(subcommand)]
     Bag(bag::BagCommand),
+    /// Run several jobs as the steps of a pipeline, and run again only what has changed
+    #[command(subcommand)]
+    Pipeline(automation::PipelineCommand),
+    /// Submit a job at regular times
+    #[command(subcommand)]
+    Schedule(automation::ScheduleCommand),
+    /// Print the secret that signs what --notify posts
+    NotifySecret(automation::NotifySecret),
     /// Create, publish and list plugins
     #[command(subcommand)]
     Plugin(plugin::PluginCommand),
@@ -104,11 +114,11 @@ impl Command {
 
     pub fn extract_global_options(&mut self, context: &mut Context) -> Result<()> {
         match self {
-            Self::Run(run) | Self::Each(run) | Self::Bag(bag::BagCommand::Open(run)) => {
-                run.job.extract_global_options(context)
-            }
+            Self::Run(run) | Self::Each(run) => run.job.extract_global_options(context),
+            Self::Bag(bag::BagCommand::Open(run)) => run.job.extract_global_options(context),
             Self::Map(map) => map.job.extract_global_options(context),
             Self::Predict(predict) => predict.job.extract_global_options(context),
+            Self::Schedule(automation::ScheduleCommand::Add(add)) => add.job.extract_global_options(context),
             _ => Ok(()),
         }
     }
@@ -145,6 +155,9 @@ impl Command {
             Self::Compare(compare) => compare.run(context).await,
             Self::Replay(replay) => replay.run(context).await,
             Self::Bag(command) => command.run(context).await,
+            Self::Pipeline(command) => command.run(context).await,
+            Self::Schedule(command) => command.run(context).await,
+            Self::NotifySecret(command) => command.run(context).await,
             Self::Plugin(command) => command.run(context).await,
             Self::Data(command) => command.run(context).await,
             Self::Du => disk_usage::usage(context).await,

@@ -10,8 +10,10 @@ use taskbag_protocol::{JobId, ReadOptions, RetryOptions, RowKey};
 use crate::error::Result;
 use crate::files::local_paths::LocalPaths;
 use crate::items::{Added, ItemSource};
+use crate::pipelines::{NewPipeline, PipelineRun, PipelineStatus};
 use crate::rows::reader::RowReader;
 use crate::rows::row::InputRow;
+use crate::schedules::{ScheduleStatus, ScheduleTimes};
 use crate::tasks::info::{TaskInfo, TaskQuery};
 use crate::types::data_set::DataStatus;
 use crate::types::demand::Demand;
@@ -91,7 +93,7 @@ pub trait Client: Send + Sync {
     /// replacement is incompatible, the job continues unchanged.
     async fn swap(&self, job: JobId, import: Option<&str>, replacement: &PluginRef) -> Result<Status>;
 
-    /// Deletes a job and all its data.
+    /// Deletes a job and all its data. Refuses while a running job or a schedule needs it.
     async fn remove(&self, job: JobId) -> Result<()>;
 
     // Open bags.
@@ -115,6 +117,33 @@ pub trait Client: Send + Sync {
 
     /// Declares that no more items will be added.
     async fn close(&self, job: JobId) -> Result<Status>;
+
+    // Pipelines, schedules and notices.
+
+    /// Checks the whole pipeline, and submits a job for each step that has changed since the last run of that name. A
+    /// dry run only says which steps those are.
+    async fn run_pipeline(&self, pipeline: NewPipeline, is_dry_run: bool) -> Result<PipelineRun>;
+
+    /// Returns the status of a pipeline's latest run.
+    async fn pipeline(&self, name: &str) -> Result<PipelineStatus>;
+
+    /// Lists the pipelines, the most recently run first.
+    async fn pipelines(&self) -> Result<Vec<PipelineStatus>>;
+
+    /// Forgets a pipeline. Its jobs stay.
+    async fn remove_pipeline(&self, name: &str) -> Result<()>;
+
+    /// Stores a schedule that submits `request` at each of its times. Local input files are uploaded now.
+    async fn add_schedule(&self, times: ScheduleTimes, plugin: &Resolved, request: Request) -> Result<ScheduleStatus>;
+
+    /// Lists the schedules, sorted by name.
+    async fn schedules(&self) -> Result<Vec<ScheduleStatus>>;
+
+    /// Deletes a schedule. Its jobs stay.
+    async fn remove_schedule(&self, name: &str) -> Result<()>;
+
+    /// Returns the secret that signs the notices of the caller's jobs, after replacing it if that is asked for.
+    async fn notice_secret(&self, should_renew: bool) -> Result<String>;
 
     // Plugins.
 

@@ -81,6 +81,10 @@ id!(
     PartId, 16, "a part id"
 );
 id!(
+    /// The hash of all that decides the outcome of a job, or of one item.
+    ReuseKey, 16, "a reuse key"
+);
+id!(
     /// The SHA-256 of a component.
     Digest, 32, "a digest"
 );

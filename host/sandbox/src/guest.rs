@@ -10,6 +10,7 @@ use wasmtime::{Engine, Store, UpdateDeadline, format_err};
 use wasmtime_wasi::{WasiCtx, WasiCtxBuilder};
 use wasmtime_wasi_http::WasiHttpCtx;
 
+use crate::clock::Clock;
 use crate::command::process::Process;
 use crate::command::task::CommandTask;
 use crate::net::Requests;
@@ -37,7 +38,7 @@ pub(crate) struct Guest {
     pub process: Option<Process>,
 }
 
-/// The task that an instance runs, with its secrets, console and HTTP requests.
+/// The task that an instance runs, with its secrets, console, clock and HTTP requests.
 pub(crate) struct TaskContext {
     /// Absent while a manifest is read.
     pub run: Option<TaskRun>,
@@ -45,6 +46,7 @@ pub(crate) struct TaskContext {
     pub console: Console,
     pub requests: Requests,
     pub time_limit: Arc<TimeLimit>,
+    pub clock: Clock,
 }
 
 impl Guest {
@@ -64,9 +66,10 @@ impl Guest {
         if let Some(command) = &command {
             command.connect(&mut wasi);
         }
+        let clock = Clock::new(run.as_ref().is_some_and(TaskRun::has_fixed_clock));
         Self {
             wasi: wasi.build(),
-            task: TaskContext { run, secrets, console, requests, time_limit },
+            task: TaskContext { run, secrets, console, requests, time_limit, clock },
             memory,
             handles: table_for(MAX_HANDLES),
             wasi_handles: table_for(MAX_WASI_HANDLES),
@@ -117,7 +120,7 @@ impl TaskContext {
     }
 }
 
-/// WASI with clocks, random numbers and a console, and with no files, environment or sockets.
+/// WASI with random numbers and a console, and with no files, environment or sockets.
 ///
 /// All random numbers follow from `seed`, by a generator whose output is the same in every release.
 fn wasi_context(seed: [u8; 32], console: &Console) -> WasiCtxBuilder {

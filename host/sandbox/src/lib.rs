@@ -7,6 +7,7 @@
 
 mod backtrace;
 mod capability;
+mod clock;
 mod command;
 mod comparison;
 mod compiled;
@@ -23,15 +24,15 @@ mod runtime;
 mod sandbox;
 
 pub use comparison::{Measure, Observed};
-pub use component::command::command_options;
 pub use component::compose::check_compatible;
 pub use component::manifest::{Manifest, OptionKind, OptionSpec, is_extension};
 pub use component::signature::MAX_COMPONENT_BYTES;
 pub use disk_cache::CacheUsage;
 pub use error::{Error, Result};
 pub use inspect::Inspection;
-pub use net::{InvalidNetRule, InvalidNetwork, NetRule, Network};
+pub use net::{InvalidNetRule, InvalidNetwork, NetRule, Network, PostError, PostTarget};
 pub use program::{Program, RunOptions};
 pub use runtime::profile::Profile;
 pub use runtime::secrets::Secrets;
 pub use sandbox::{Config, ProgramKey, Sandbox};
+pub use taskbag_protocol::command_options;

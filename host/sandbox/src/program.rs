@@ -211,7 +211,8 @@ impl Program {
             Entry::Preview1Command(module) => {
                 let guest = store.data_mut();
                 let seed = guest.run()?.seed();
-                guest.process = guest.command.as_ref().map(|command| Process::new(command, seed));
+                guest.process =
+                    guest.command.as_ref().map(|command| Process::new(command, seed, guest.task.clock.clone()));
                 let instance = module.instantiate_async(&mut *store).await?;
                 instance.get_typed_func::<(), ()>(&mut *store, PREVIEW1_ENTRY)?.call_async(store, ()).await.map(Ok)
             }
@@ -240,5 +241,9 @@ fn finish_run(guest: Guest, result: Returned, backtrace: bool) -> (TaskRun, Resu
         (None, Err(trap)) => Err(diagnosis::failure(&trap, &stderr_tail, backtrace)),
     };
     let outcome = outcome.map_err(|failure| task.redact(failure));
-    (task.run.expect("the guest was made with a task"), outcome)
+    let mut run = task.run.expect("the guest was made with a task");
+    if task.clock.has_shown_real_time() {
+        run.note_use_of_outside();
+    }
+    (run, outcome)
 }

@@ -103,6 +103,11 @@ impl Sandbox {
         self.link(&key, Some(import), fetch).await
     }
 
+    /// How requests leave this machine.
+    pub fn network(&self) -> &Network {
+        &self.0.network
+    }
+
     /// The bytes of memory that the live tasks have grown to, all together.
     pub fn memory_in_use(&self) -> u64 {
         self.0.pool.get().map_or(0, |pool| pool.memory_in_use())

@@ -15,8 +15,8 @@ pub struct Config {
     pub group: Option<String>,
     /// The names of the secrets that the runner has.
     pub secrets: Vec<String>,
-    /// Serve this job and no other.
-    pub only_job: Option<JobId>,
+    /// Unless this is empty, serve no other jobs and fire no schedules.
+    pub only_jobs: Vec<JobId>,
     /// The duration of a lease. If this worker dies, its packs go to other workers after this time.
     pub lease: Duration,
     /// How long running tasks get to finish or checkpoint when the worker is asked to shut down.
@@ -38,7 +38,7 @@ impl Config {
             memory_bytes: u64::MAX,
             group: None,
             secrets: Vec::new(),
-            only_job: None,
+            only_jobs: Vec::new(),
             lease: Self::LEASE,
             grace: Duration::from_secs(10),
             exit_when_idle: None,

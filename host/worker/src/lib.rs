@@ -9,7 +9,8 @@
 //! | Module | Role |
 //! |---|---|
 //! | `worker`, `reporting` | Start-up, shutdown, and reports to the worker list |
-//! | `jobs` | Finds the running jobs and receives their messages |
+//! | `schedules` | Submits the jobs of the schedules that are due |
+//! | `jobs` | Finds the active jobs, starts them, receives their messages and sends their notices |
 //! | `pack` | Takes one pack from its message to its commit |
 //! | `stragglers` | Detects that this worker is slow, and moves its work to others |
 //! | `context` | The state that a worker's futures share, for the whole worker and for each job |
@@ -26,6 +27,7 @@ mod panics;
 mod reporting;
 mod retry;
 mod runner;
+mod schedules;
 mod stragglers;
 mod worker;
 

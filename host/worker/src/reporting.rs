@@ -23,7 +23,7 @@ pub(crate) fn initial_report(worker: &WorkerContext) -> WorkerReport {
         in_flight: config.in_flight,
         group: config.group.clone(),
         secrets: config.secrets.clone(),
-        only_job: config.only_job,
+        only_jobs: config.only_jobs.clone(),
         started: now,
         at: now,
         interval: if pool.store().properties.billed { REPORT_INTERVAL_BILLED } else { REPORT_INTERVAL_FREE },

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use taskbag_protocol::{Pool, WorkerId, WorkerReport};
+use taskbag_protocol::{NoticeSender, Pool, WorkerId, WorkerReport};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -13,6 +13,7 @@ use crate::context::WorkerContext;
 use crate::jobs::JobWatcher;
 use crate::reporting::{initial_report, report_periodically};
 use crate::runner::{Compute, Runner};
+use crate::schedules::fire_schedules;
 
 /// How long a worker that is shutting down waits for the store, in addition to the tasks' grace period.
 const FINAL_COMMITS_TIMEOUT: Duration = Duration::from_secs(15);
@@ -43,6 +44,12 @@ impl Worker {
         Self { context, report, jobs, _compute: compute }
     }
 
+    /// Lets the worker send the notices of jobs that have ended.
+    pub fn with_notice_sender(mut self, sender: Arc<dyn NoticeSender>) -> Self {
+        self.jobs.set_notice_sender(sender);
+        self
+    }
+
     pub fn id(&self) -> WorkerId {
         self.context.id
     }
@@ -66,6 +73,7 @@ impl Worker {
             biased;
             () = context.shutdown.cancelled() => {}
             () = report_periodically(&context, self.report.clone()) => {}
+            () = fire_schedules(&context.pool), if context.config.only_jobs.is_empty() => {}
             () = self.jobs.watch() => context.shutdown.cancel(),
         }
         let leave_pool = async {

@@ -25,26 +25,12 @@ impl ItemArgs {
             usage_error!("--delimiter is for CSV: leave it out, or give --format csv");
         }
         let file = file.filter(|file| file.as_os_str() != "-");
-        let format = self.format.clone().or_else(|| extension_of(file?)).and_then(|name| format_named(&name));
+        let format = self.format.as_deref().and_then(ItemFormat::named).or_else(|| ItemFormat::of_file(file?));
         let name = file.map_or("standard input".into(), |file| file.display().to_string());
         let reader: Box<dyn Read + Send> = match file {
             Some(file) => Box::new(File::open(file).with_context(|| format!("cannot read {name}"))?),
             None => Box::new(std::io::stdin()),
         };
         Ok(ItemSource { name, reader, format, delimiter: self.delimiter, id_field: None })
-    }
-}
-
-fn extension_of(file: &Path) -> Option<String> {
-    Some(file.extension()?.to_string_lossy().to_ascii_lowercase())
-}
-
-fn format_named(name: &str) -> Option<ItemFormat> {
-    match name {
-        "csv" => Some(ItemFormat::Csv),
-        "tsv" => Some(ItemFormat::Tsv),
-        "json" => Some(ItemFormat::Json),
-        "jsonl" | "ndjson" => Some(ItemFormat::JsonLines),
-        _ => None,
     }
 }

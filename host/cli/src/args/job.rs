@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use taskbag_client::{Error, Grants, Limits, Request, Resolved, Spec, StoreClient, usage_error};
+use taskbag_client::{
+    Error, Grants, JobRef, Limits, Request, Resolved, Spec, StoreClient, Timestamp, parse_time, usage_error,
+};
 
 use super::auto_import::{ImportArg, fill_imports};
 use super::plugin_options;
@@ -58,6 +60,24 @@ pub struct JobArgs {
     /// Keep intermediate data after success, for `replay`, `compare` and `redo`
     #[arg(long)]
     keep: bool,
+    /// Take the outcomes of earlier jobs with --reuse that had the same code, options and input
+    #[arg(long)]
+    reuse: bool,
+    /// Start only once this job has succeeded; an input given as job:JOB/OPTION waits in the same way
+    #[arg(long, value_name = "JOB")]
+    after: Vec<JobRef>,
+    /// Run as an open bag whose items are the results of this other one, as they come
+    #[arg(long, value_name = "JOB", hide_short_help = true)]
+    pub items_from: Option<JobRef>,
+    /// Start no earlier than this time, such as "2027-03-01 18:00", or than after a delay, such as 2h
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_time(text, true))]
+    not_before: Option<Timestamp>,
+    /// Post the job's final status to this URL
+    #[arg(long, value_name = "URL")]
+    notify: Option<String>,
+    /// If a job with this key exists, use it instead of submitting another
+    #[arg(long, hide_short_help = true)]
+    key: Option<String>,
     /// NAME, NAME@VERSION or a .wasm file, followed by its own options (see PLUGIN --help)
     #[arg(value_name = "PLUGIN", required = true, trailing_var_arg = true)]
     words: Vec<String>,
@@ -119,9 +139,20 @@ impl JobArgs {
             priority: self.priority,
             seed: self.seed,
             keep: self.keep,
+            reuse: self.reuse,
+            not_before: self.not_before,
+            notify: self.notify.clone(),
+            key: self.key.clone(),
             ..Spec::default()
         };
-        let mut request = Request { with: Default::default(), options, reads_files: true, template };
+        let mut request = Request {
+            options,
+            reads_files: true,
+            after: self.after.clone(),
+            items_from: self.items_from.clone(),
+            template,
+            ..Request::default()
+        };
         fill_imports(client, &plugin, &self.with, &mut request).await?;
         Ok((plugin, request))
     }

@@ -87,7 +87,10 @@ impl Slots {
     pub fn into_worker(self, client: &StoreClient, stop: &CancellationToken) -> Result<Worker> {
         let runner = SandboxRunner { sandbox: client.sandbox.clone(), secrets: self.secrets, extras: self.run_options };
         let compute = Compute::threads(self.config.slots).context("cannot start the slots' threads")?;
-        Ok(Worker::new(client.pool.clone(), self.config, Arc::new(runner), compute, stop))
+        let serves_all_jobs = self.config.only_jobs.is_empty();
+        let worker = Worker::new(client.pool.clone(), self.config, Arc::new(runner), compute, stop);
+        // A command that serves only its own jobs stops its worker when they end, and then sends their notices itself.
+        Ok(if serves_all_jobs { worker.with_notice_sender(Arc::new(client.clone())) } else { worker })
     }
 }
 

@@ -1,5 +1,6 @@
 //! One module for each command or family of commands.
 
+pub mod automation;
 pub mod bag;
 pub mod bench;
 pub mod data;

@@ -17,20 +17,30 @@ const BILLED_REFRESH_INTERVAL: Duration = Duration::from_secs(2);
 const FIRST_WORKER_CHECK: Duration = Duration::from_secs(2);
 const WORKER_CHECK_INTERVAL: Duration = Duration::from_secs(20);
 
-/// Shows a bar if standard error is a terminal, and warns once if the job has no worker. It never returns.
+/// Shows a bar if standard error is a terminal, and warns once if the job, or one that it needs, has no worker. It
+/// never returns.
 pub async fn report(context: &Context, client: &dyn Client, job: &JobInfo) {
     if job.is_paused {
         print_stderr(summary::paused(context, job.id));
     }
-    let check_for_workers = async {
-        sleep(FIRST_WORKER_CHECK).await;
-        while client.has_worker(job.id).await.unwrap_or(true) {
-            sleep(WORKER_CHECK_INTERVAL).await;
+    let jobs = [&[job.id], &job.sources[..]].concat();
+    tokio::join!(warn_if_unserved(context, client, &jobs), draw(client, job.id));
+}
+
+/// Warns once if one of `jobs` is running and has no worker. It never returns.
+pub async fn warn_if_unserved(context: &Context, client: &dyn Client, jobs: &[JobId]) {
+    sleep(FIRST_WORKER_CHECK).await;
+    loop {
+        for &job in jobs {
+            if !client.has_worker(job).await.unwrap_or(true)
+                && let Ok(job @ JobInfo { state: State::Running, .. }) = client.job(job).await
+            {
+                print_stderr(summary::no_worker(context, &job));
+                return std::future::pending().await;
+            }
         }
-        print_stderr(summary::no_worker(context, job));
-    };
-    tokio::join!(check_for_workers, draw(client, job.id));
-    std::future::pending().await
+        sleep(WORKER_CHECK_INTERVAL).await;
+    }
 }
 
 async fn draw(client: &dyn Client, job: JobId) {
@@ -54,7 +64,7 @@ fn show(bar: &ProgressBar, status: &Status) {
     };
     bar.set_prefix(sanitize(&phase.name));
     let time_left = phase.seconds_left.map(summary::time_left).unwrap_or_default();
-    bar.set_message(if status.paused { "paused".into() } else { time_left });
+    bar.set_message(if status.paused { "paused".into() } else { summary::waiting(status).unwrap_or(time_left) });
     bar.update(|state| {
         state.set_len(phase.total);
         state.set_pos(phase.done);

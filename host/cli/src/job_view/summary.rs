@@ -1,7 +1,7 @@
 //! Formatting a job's status as text.
 
 use bytesize::ByteSize;
-use taskbag_client::{CodeUse, JobId, JobInfo, RetryOutlook, State, Status};
+use taskbag_client::{CodeUse, JobId, JobInfo, NoticeState, NoticeStatus, RetryOutlook, State, Status};
 
 use super::result_text;
 use crate::context::Context;
@@ -12,16 +12,20 @@ const MAX_FAILURES_SHOWN: usize = 3;
 /// The job's state and result, which `run` and `wait` print at the end.
 pub fn brief(status: &Status) -> String {
     let Status { job, plugin, tasks, .. } = status;
-    let state = state(status);
+    let state = plain_state(status);
     let done = match tasks.done == tasks.total {
         true => count(tasks.total, "task"),
         false => format!("{} of {} done", tasks.done, count(tasks.total, "task")),
     };
+    let reused = if status.reused > 0 { format!(", {} reused", status.reused) } else { String::new() };
     let failed = if tasks.failed > 0 { format!(", {} failed", tasks.failed) } else { String::new() };
     let left = status.seconds_left.map(|left| format!(", {}", time_left(left))).unwrap_or_default();
     let name = status.name.as_ref().map(|name| format!("{name}, ")).unwrap_or_default();
-    let mut lines =
-        vec![format!("Job {job} ({name}{plugin}) is {state} after {}: {done}{failed}{left}.", seconds(status.seconds))];
+    let mut lines = vec![format!(
+        "Job {job} ({name}{plugin}) is {state} after {}: {done}{reused}{failed}{left}.",
+        seconds(status.seconds)
+    )];
+    lines.extend(waiting(status).map(|waiting| format!("It is {waiting}.")));
     // The job's current code is always listed, so a second entry means that other code has contributed.
     if status.code.len() > 1 {
         let contributors = status.code.iter().filter(|code| code.tasks > 0);
@@ -33,9 +37,28 @@ pub fn brief(status: &Status) -> String {
     lines.join("\n")
 }
 
-/// The job's state for people. In JSON, a paused job's state is `running`.
+/// The job's state for a list, where nothing else shows that items failed.
 pub fn state(status: &Status) -> String {
-    if status.paused { "paused".into() } else { status.state.to_string() }
+    match status.tasks.failed {
+        failed @ 1.. if status.state == State::Done => format!("{} ({failed} failed)", status.state),
+        _ => plain_state(status),
+    }
+}
+
+/// In JSON, the state of a paused or waiting job is `running`.
+fn plain_state(status: &Status) -> String {
+    if status.paused {
+        "paused".into()
+    } else if status.tasks.done == 0 && !status.waiting_for.is_empty() {
+        "waiting".into()
+    } else {
+        status.state.to_string()
+    }
+}
+
+/// "waiting for …", if the job is.
+pub fn waiting(status: &Status) -> Option<String> {
+    (!status.waiting_for.is_empty()).then(|| format!("waiting for {}", status.waiting_for.join(" and ")))
 }
 
 /// The phases, code, outputs and storage use, which `status JOB` prints too.
@@ -77,7 +100,14 @@ pub fn problems(context: &Context, status: &Status) -> Vec<String> {
     }));
     lines.extend(status.error.iter().filter(|_| status.failures.is_empty()).map(|error| format!("error: {error}")));
     lines.extend(advice_on_failure(context, status));
+    lines.extend(status.notice.as_ref().and_then(undelivered));
     lines
+}
+
+fn undelivered(notice: &NoticeStatus) -> Option<String> {
+    let outlook = if notice.state == NoticeState::Pending { "a worker will try again" } else { "it is given up" };
+    let attempts = count(notice.attempts.into(), "attempt");
+    Some(format!("warning: the notice is not delivered after {attempts}, and {outlook}: {}", notice.error.as_ref()?))
 }
 
 /// Advice on how to complete the failed tasks. `None` if there are none, or if the job is cancelled.

@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Take};
 use std::path::{Path, PathBuf};
 
-use taskbag_protocol::{Folder, Listing, MAX_FOLDER_FILES, PART_BYTES, check_path};
+use taskbag_protocol::{FilePattern, Folder, Listing, MAX_FOLDER_FILES, PART_BYTES, check_path};
 use walkdir::WalkDir;
 
-use super::file_pattern::FilePattern;
 use super::upload::{FileVersion, InPlaceInputs, add_in_place, changed_during_upload, upload_stream};
 use crate::error::{Context, Error, Result, invalid_input};
 

@@ -110,6 +110,18 @@ impl LocalPaths {
         self.check(Some(("--results", results)))
     }
 
+    /// Adds the files of one step of a pipeline, so that [`check`](Self::check) sets them against the other steps'.
+    pub(crate) fn add_step(&mut self, step: &str, paths: &Self, items: Option<PathBuf>, results: Option<PathBuf>) {
+        let label = |option: &str| format!("{option} of the step {step}");
+        let labelled =
+            |(key, path): (&FileKey, &PathBuf)| (FileKey { option: label(&key.option), ..key.clone() }, path.clone());
+        self.inputs.extend(paths.inputs.iter().map(labelled));
+        self.inputs.extend(items.map(|path| (FileKey::new(&label("items"), None), path)));
+        self.outputs.extend(paths.outputs.iter().map(labelled));
+        self.outputs.extend(results.map(|path| (FileKey::new(&label("results"), None), path)));
+        self.output_folders.extend(paths.output_folders.iter().map(|(option, path)| (label(option), path.clone())));
+    }
+
     pub(crate) fn check_against_inputs(&self) -> OverwriteCheck {
         let mut overwrites = OverwriteCheck::default();
         for (key, path) in &self.inputs {

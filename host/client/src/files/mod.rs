@@ -1,6 +1,5 @@
 //! Reading input files and writing output files on this machine.
 
-pub(crate) mod file_pattern;
 pub(crate) mod input_folder;
 pub(crate) mod local_paths;
 pub(crate) mod output_folder;

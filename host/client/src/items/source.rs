@@ -1,6 +1,7 @@
 //! A file of items, and the choice of its reader.
 
 use std::io::Read;
+use std::path::Path;
 
 use taskbag_protocol::Item;
 
@@ -21,6 +22,23 @@ pub enum ItemFormat {
     Csv,
     /// CSV whose delimiter is a tab, unless its content shows another.
     Tsv,
+}
+
+impl ItemFormat {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "csv" => Some(Self::Csv),
+            "tsv" => Some(Self::Tsv),
+            "json" => Some(Self::Json),
+            "jsonl" | "ndjson" => Some(Self::JsonLines),
+            _ => None,
+        }
+    }
+
+    /// The format that the file's extension stands for.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Self::named(&path.extension()?.to_string_lossy().to_ascii_lowercase())
+    }
 }
 
 pub struct ItemSource {

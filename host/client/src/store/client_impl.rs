@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
-use taskbag_protocol::{JobId, ReadOptions, RetryOptions, RowKey, State};
+use taskbag_protocol::{JobId, ReadOptions, RetryOptions, RowKey, State, UserName};
 
 use super::bags::add_items::{add_items, add_numbered_items};
 use super::bags::input_rows::input_rows;
@@ -18,8 +18,10 @@ use crate::client::{BeforeStart, Client};
 use crate::error::Result;
 use crate::files::local_paths::LocalPaths;
 use crate::items::{Added, ItemSource};
+use crate::pipelines::{NewPipeline, PipelineRun, PipelineStatus};
 use crate::rows::reader::RowReader;
 use crate::rows::row::InputRow;
+use crate::schedules::{ScheduleStatus, ScheduleTimes};
 use crate::tasks::info::{TaskInfo, TaskQuery};
 use crate::types::data_set::DataStatus;
 use crate::types::demand::Demand;
@@ -131,6 +133,42 @@ impl Client for StoreClient {
 
     async fn close(&self, job: JobId) -> Result<Status> {
         self.status_of(&self.pool.job_handle(job).close().await?).await
+    }
+
+    async fn run_pipeline(&self, pipeline: NewPipeline, is_dry_run: bool) -> Result<PipelineRun> {
+        self.start_pipeline(pipeline, is_dry_run).await
+    }
+
+    async fn pipeline(&self, name: &str) -> Result<PipelineStatus> {
+        self.status_of_pipeline(self.pool.pipeline(name).await?, false).await
+    }
+
+    async fn pipelines(&self) -> Result<Vec<PipelineStatus>> {
+        let mut statuses = Vec::new();
+        for pipeline in self.pool.pipelines().await? {
+            statuses.push(self.status_of_pipeline(pipeline, false).await?);
+        }
+        Ok(statuses)
+    }
+
+    async fn remove_pipeline(&self, name: &str) -> Result<()> {
+        Ok(self.pool.remove_pipeline(name).await?)
+    }
+
+    async fn add_schedule(&self, times: ScheduleTimes, plugin: &Resolved, request: Request) -> Result<ScheduleStatus> {
+        Ok(self.store_schedule(times, plugin, request).await?.into())
+    }
+
+    async fn schedules(&self) -> Result<Vec<ScheduleStatus>> {
+        Ok(self.pool.schedules().await?.into_iter().map(ScheduleStatus::from).collect())
+    }
+
+    async fn remove_schedule(&self, name: &str) -> Result<()> {
+        Ok(self.pool.remove_schedule(name).await?)
+    }
+
+    async fn notice_secret(&self, should_renew: bool) -> Result<String> {
+        self.notice_secret_of(&UserName::ADMIN, should_renew).await
     }
 
     async fn resolve(&self, plugin: &PluginRef) -> Result<Resolved> {

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use taskbag_protocol::{DataSet, Folder};
+use taskbag_protocol::{DataSet, FilePattern, Folder};
 use taskbag_sandbox::OptionKind;
 
 use super::store_client::StoreClient;
 use crate::error::Result;
-use crate::files::file_pattern::FilePattern;
 use crate::files::input_folder::InputFolder;
 use crate::files::upload::{FileSet, companions_beside, file_name, folder_name};
 use crate::types::names::check_name;

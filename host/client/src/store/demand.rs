@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use taskbag_protocol::{Job, PackStats, PhaseStats, State};
+use taskbag_protocol::{Job, PackStats, PhaseStats, Schedule, State};
 
 use super::estimate::remaining_work;
 use super::store_client::StoreClient;
@@ -19,19 +19,35 @@ impl StoreClient {
         let (active_jobs, workers) = futures::try_join!(self.pool.active_jobs(), self.pool.workers())?;
         let slots = workers.iter().filter(|worker| worker.group.as_deref() == group).map(|worker| worker.slots).sum();
         let mut demand = Demand { slots, ..Demand::default() };
+        let now = self.pool.env().now();
+        let is_due = |schedule: &Schedule| schedule.is_due(now) || schedule.unsubmitted_job().is_some();
+        let schedules = self.pool.schedules().await?;
+        let mut has_other_work = schedules.iter().filter(|it| it.spec.group.as_deref() == group).any(is_due);
         for entry in active_jobs.iter().filter(|entry| entry.group() == group) {
             let handle = self.pool.job_handle(entry.job);
             let job = self.pool.skip_damaged(handle.find_job().await)?.flatten();
-            let Some(job) = job.filter(|job| job.state == State::Running && !job.is_idle() && !job.paused) else {
+            let Some(job) = job else { continue };
+            has_other_work |= self.has_work_other_than_tasks(&job).await?;
+            if job.state != State::Running || job.is_waiting || job.is_idle() || job.paused {
                 continue;
-            };
+            }
             let pack_stats = self.pool.skip_damaged(handle.current_pack_stats(&job).await)?.unwrap_or_default();
             let (tasks, seconds) = work_left(&job, pack_stats.iter().map(|(_, stats)| stats));
             demand.jobs += 1;
             demand.tasks_left += tasks;
             demand.wanted += ((seconds / SECONDS_PER_SLOT).ceil() as u64).min(tasks).max(1);
         }
+        // A pool that has shrunk to nothing needs one worker for that.
+        demand.wanted = demand.wanted.max(has_other_work.into());
         Ok(demand)
+    }
+
+    /// Whether the job is ready to start, has its last items to fetch, or has a notice that is due.
+    async fn has_work_other_than_tasks(&self, job: &Job) -> Result<bool> {
+        if job.state != State::Running {
+            return Ok(job.notice.as_ref().is_some_and(|notice| notice.is_due(self.pool.env().now())));
+        }
+        Ok((job.is_waiting || job.is_being_fed()) && self.waiting_for(job).await?.is_empty())
     }
 }
 

@@ -35,6 +35,7 @@ impl From<Garbage> for DiskUsage {
             GarbageKind::Component(digest) => {
                 Self::new(DiskUsageKind::Component, format!("{digest:.16}"), bytes, "no plugin or job names it")
             }
+            GarbageKind::IndexRows => Self::new(DiskUsageKind::Records, "keys", bytes, "of jobs that do not exist"),
             GarbageKind::RateLimits => {
                 Self::new(DiskUsageKind::Records, "rate-limits", bytes, "of sites no longer visited")
             }
@@ -72,6 +73,10 @@ impl StoreClient {
         let mut names = BTreeMap::new();
         for job in self.pool.jobs().await? {
             names.insert(Owner::Job(job.id), format!("{}, {}", job.code.plugin.label, job.state));
+        }
+        for schedule in self.pool.schedules().await? {
+            let folders = schedule.spec.inputs.into_iter().map(|input| Owner::DataFolder(input.folder));
+            names.extend(folders.map(|folder| (folder, format!("the schedule {}", schedule.name))));
         }
         for data_set in self.pool.data_sets().await? {
             names.insert(Owner::DataFolder(data_set.folder), format!("data:{}", data_set.name));

@@ -32,6 +32,8 @@ pub struct JobInfo {
     pub output_folders: Vec<String>,
     /// Whether it runs a WASI command on each file of a folder.
     pub runs_command: bool,
+    /// The jobs that it depends on.
+    pub sources: Vec<JobId>,
 }
 
 impl From<&Job> for JobInfo {
@@ -52,6 +54,7 @@ impl From<&Job> for JobInfo {
             outputs: job.spec.outputs.iter().map(|output| output.key.clone()).collect(),
             output_folders: job.spec.output_folders().map(|folder| folder.key.option.clone()).collect(),
             runs_command: job.spec.runs_command,
+            sources: job.spec.sources().into_iter().collect(),
         }
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod demand;
 pub(crate) mod disk_usage;
 pub(crate) mod job;
 pub(crate) mod names;
+pub(crate) mod new_job;
 pub(crate) mod plugin;
 pub(crate) mod request;
 pub(crate) mod retry_outlook;

@@ -19,6 +19,14 @@ pub enum PluginSource {
 }
 
 #[derive(ToSchema)]
+#[schema(rename_all = "lowercase")]
+pub enum NoticeState {
+    Pending,
+    Delivered,
+    Failed,
+}
+
+#[derive(ToSchema)]
 pub struct Failure {
     pub task: String,
     pub phase: String,

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use taskbag_protocol::{Digest, FailedTask, Job, JobId, State, Target};
+use taskbag_protocol::{Digest, FailedTask, Job, JobId, Notice, NoticeState, State, Target};
 use taskbag_storage::Usage;
 use utoipa::ToSchema;
 
@@ -23,6 +23,9 @@ pub struct Status {
     pub state: State,
     /// Whether `pause` holds its tasks back. Its state is then `running`.
     pub paused: bool,
+    /// The ids of the unfinished jobs that it needs, and then the time before which it may not start, if that is still
+    /// ahead. Its state is `running` while it waits.
+    pub waiting_for: Vec<String>,
     /// The plugin that new tasks run.
     pub plugin: String,
     #[schema(format = DateTime)]
@@ -32,6 +35,8 @@ pub struct Status {
     #[schema(required)]
     pub seconds_left: Option<f64>,
     pub tasks: TaskCounts,
+    /// How many of the tasks that are done did not have to run, because an earlier job had their outcomes.
+    pub reused: u64,
     pub code: Vec<CodeUse>,
     /// The components whose work has been redone, and no longer counts.
     pub discarded: Vec<String>,
@@ -58,12 +63,18 @@ pub struct Status {
     pub group: Option<String>,
     pub priority: i32,
     pub storage: StorageStatus,
+    /// The schedule that submitted it.
+    #[schema(required)]
+    pub schedule: Option<String>,
+    /// Set once a job with `notify` has ended.
+    #[schema(required)]
+    pub notice: Option<NoticeStatus>,
     /// The job record that this status was computed from.
     #[serde(skip)]
     pub info: JobInfo,
 }
 
-#[derive(Debug, Default, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct TaskCounts {
     pub total: u64,
     pub done: u64,
@@ -103,6 +114,23 @@ pub struct BagStatus {
     pub closed: bool,
     pub tasks_in: u64,
     pub results_out: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Notice)]
+pub struct NoticeStatus {
+    #[schema(value_type = schema::NoticeState)]
+    pub state: NoticeState,
+    pub attempts: u32,
+    /// Why the latest attempt failed.
+    #[schema(required)]
+    pub error: Option<String>,
+}
+
+impl From<&Notice> for NoticeStatus {
+    fn from(notice: &Notice) -> Self {
+        Self { state: notice.state, attempts: notice.attempts, error: notice.error.clone() }
+    }
 }
 
 /// An output file or an attachment.

@@ -20,6 +20,7 @@ pub struct WorkerStatus {
     pub group: Option<String>,
     /// The names of its secrets, without their values.
     pub secrets: Vec<String>,
+    /// Set if it serves one job and no other.
     #[schema(value_type = Option<String>, required)]
     pub only_job: Option<JobId>,
     #[schema(format = DateTime)]
@@ -58,7 +59,7 @@ impl From<WorkerReport> for WorkerStatus {
             in_flight: report.in_flight,
             group: report.group,
             secrets: report.secrets,
-            only_job: report.only_job,
+            only_job: report.only_jobs.first().copied().filter(|_| report.only_jobs.len() == 1),
             started: rfc3339(report.started),
             last_seen: rfc3339(report.at),
             running: report.running.into_iter().map(TaskStatus::from).collect(),

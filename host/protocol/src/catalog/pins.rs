@@ -13,6 +13,7 @@ impl Pool {
     /// Deletes a folder that no data set names any more. Returns false if a submission or a job still uses it.
     pub(crate) async fn delete_data_unless_used(&self, folder: &str) -> Result<bool> {
         if self.pinned_folders().await?.iter().any(|pinned| pinned == folder)
+            || self.is_read_by_schedule(folder).await?
             || self.jobs().await?.iter().any(|job| job.folders_read().any(|read| read == folder))
         {
             return Ok(false);

@@ -8,12 +8,13 @@ use crate::pool::ABANDONED_AFTER;
 use crate::{ActiveJob, Job, JobHandle, Result, State};
 
 impl JobHandle {
-    /// Returns the job if it is running. If it has ended, cleans it up and removes it from the active-job list.
+    /// Returns the job if it is running or has a pending notice. Otherwise cleans it up and removes it from the
+    /// active-job list.
     ///
     /// `age` is how long the entry is known to have been unchanged.
-    pub async fn running_job_or_clean_up(&self, entry: &ActiveJob, age: Duration) -> Result<Option<Job>> {
+    pub async fn active_job_or_clean_up(&self, entry: &ActiveJob, age: Duration) -> Result<Option<Job>> {
         let job = self.find_job().await?;
-        if job.as_ref().is_some_and(|job| job.state == State::Running) {
+        if job.as_ref().is_some_and(Job::is_active) {
             return Ok(job);
         }
         let is_change_pending = job.as_ref().is_none_or(|job| job.generation < entry.generation());
@@ -42,6 +43,7 @@ impl JobHandle {
         self.delete_unneeded_data(job.as_ref()).await?;
         let Some(entry) = entry else { return Ok(()) };
         let has_ended = match &job {
+            Some(job) if job.has_pending_notice() => false,
             // An entry with a later generation announces a retry.
             Some(job) if matches!(job.state, State::Done | State::Failed) => job.generation >= entry.generation(),
             Some(job) => job.state != State::Running,
@@ -56,7 +58,7 @@ impl JobHandle {
         let age = entry.as_ref().map_or(Duration::MAX, |entry| entry.age(self.pool().env().now()));
         let job = self.find_job().await?;
         let is_in_use = match &job {
-            Some(job) => job.state == State::Running,
+            Some(job) => job.is_active(),
             None => age < ABANDONED_AFTER,
         };
         if is_in_use {
@@ -83,6 +85,10 @@ impl JobHandle {
         let queues = &self.pool().store().queues;
         tracing::debug!(job = %self.id(), "cleaning up the job");
         let Some(job) = job.filter(|job| job.state != State::Removed) else {
+            if let Some(tombstone) = job {
+                self.delete_key_row(tombstone).await?;
+                self.delete_reuse_row(tombstone).await?;
+            }
             queues.destroy(&self.queue()).await?;
             self.destroy_rank_queues().await?;
             self.permanent_rows().delete_prefix("").await?;
@@ -104,6 +110,11 @@ impl JobHandle {
 }
 
 impl Job {
+    /// Whether it needs a worker for more than cleaning up.
+    pub fn is_active(&self) -> bool {
+        self.state == State::Running || self.has_pending_notice()
+    }
+
     /// Whether none of its tasks can run again. Those of a finished open bag or kept job can, through a redo.
     pub(crate) fn is_final(&self) -> bool {
         self.state == State::Cancelled || self.state == State::Done && !self.spec.is_open_bag && !self.spec.keep

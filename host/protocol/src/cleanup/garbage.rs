@@ -6,10 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use taskbag_storage::Row;
+
 use super::stored_data::{Owner, StoredData};
-use crate::format::layout::{COMPONENT_FOLDER, DATA_SETS, JOBS, PLUGINS, RATE_LIMITS};
+use crate::format::layout::{COMPONENT_FOLDER, DATA_SETS, JOBS, PLUGINS, SCHEDULES};
 use crate::pool::ABANDONED_AFTER;
-use crate::{ActiveJob, Code, DataSet, Digest, History, Job, JobId, Pool, Result, State, Timestamp};
+use crate::{ActiveJob, Code, DataSet, Digest, History, Job, JobId, Pool, Result, Schedule, State};
 
 /// Something that can be deleted, and the space that deleting it frees.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,9 +32,11 @@ pub enum GarbageKind {
     Component(Digest),
     /// The rate-limit rows of sites that have had no recent request.
     RateLimits,
+    /// Index rows whose jobs were never submitted, or are gone.
+    IndexRows,
 }
 
-/// The data folders and components that some record refers to.
+/// The jobs, data folders and components that some record refers to.
 #[derive(Default)]
 struct References {
     owners: BTreeSet<Owner>,
@@ -76,6 +80,10 @@ impl Pool {
             }
             found.extend(garbage);
         }
+        found.retain(|garbage| match garbage.kind {
+            GarbageKind::OldJob { job, .. } => !references.owners.contains(&Owner::Job(job)),
+            _ => true,
+        });
         for (owner, stored) in stored_by_owner {
             let is_orphan = !references.may_include(&owner) && self.is_abandoned(stored.last_written());
             let kind = match owner {
@@ -85,8 +93,11 @@ impl Pool {
             };
             found.push(Garbage { kind, bytes: stored.bytes() });
         }
-        let bytes = self.stale_rate_limits().await?.iter().map(|row| (row.key.len() + row.value.len()) as u64).sum();
-        found.extend((bytes > 0).then_some(Garbage { kind: GarbageKind::RateLimits, bytes }));
+        for kind in [GarbageKind::RateLimits, GarbageKind::IndexRows] {
+            let bytes =
+                self.stale_rows(&kind).await?.iter().map(|(_, row)| (row.key.len() + row.value.len()) as u64).sum();
+            found.extend((bytes > 0).then_some(Garbage { kind, bytes }));
+        }
         Ok(found)
     }
 
@@ -94,7 +105,9 @@ impl Pool {
     pub async fn collect(&self, kind: &GarbageKind) -> Result<bool> {
         match kind {
             GarbageKind::OldJob { job, revision } => {
-                return self.job_handle(*job).remove_if(|job| job.revision == *revision).await;
+                let handle = self.job_handle(*job);
+                return Ok(handle.find_dependent().await?.is_none()
+                    && handle.remove_if(|job| job.revision == *revision).await?);
             }
             GarbageKind::Leftovers(job) => return self.job_handle(*job).clean_up_leftovers().await,
             GarbageKind::DataFolder(folder) => return self.delete_data_unless_used(folder).await,
@@ -107,9 +120,9 @@ impl Pool {
                 }
                 blobs.delete(&name).await?;
             }
-            GarbageKind::RateLimits => {
-                for row in self.stale_rate_limits().await? {
-                    self.rows(RATE_LIMITS).delete(&row.key, Some(&row.etag)).await?;
+            GarbageKind::RateLimits | GarbageKind::IndexRows => {
+                for (partition, row) in self.stale_rows(kind).await? {
+                    self.rows(partition).delete(&row.key, Some(&row.etag)).await?;
                 }
             }
         }
@@ -130,7 +143,7 @@ impl Pool {
         Ok(match job {
             None if has_recent_entry || !self.is_abandoned(stored.last_written()) => None,
             None | Some(Job { state: State::Removed, .. }) => all_as(GarbageKind::Leftovers(id)),
-            Some(Job { state: State::Running, .. }) => None,
+            Some(job) if job.is_active() => None,
             Some(&Job { ended: Some(ended), revision, .. }) if now.since(ended) >= job_age => {
                 all_as(GarbageKind::OldJob { job: id, revision })
             }
@@ -152,13 +165,14 @@ impl Pool {
         Ok(stored.work_row_bytes + blobs.iter().map(|blob| blob.size).sum::<u64>())
     }
 
-    /// The components and data folders that the job uses. A kept job can be replayed with any code that it has had.
+    /// The components, data folders and jobs that the job uses. A kept job can be replayed with any code that it has had.
     async fn references_of_job(&self, job: &Job) -> Result<BTreeSet<Owner>> {
         let pack_stats = if job.spec.keep { self.job_handle(job.id).pack_stats().await? } else { Vec::new() };
         let codes = pack_stats.iter().map(|(_, stats)| &stats.code).chain([&job.code]);
         let components = codes.flat_map(Code::components);
         let folders = job.folders_read().map(|folder| Owner::DataFolder(folder.into()));
-        Ok(components.map(|component| Owner::Component(component.digest)).chain(folders).collect())
+        let jobs = job.needed_jobs().into_iter().map(Owner::Job);
+        Ok(components.map(|component| Owner::Component(component.digest)).chain(folders).chain(jobs).collect())
     }
 
     async fn references_of_catalog(&self) -> Result<References> {
@@ -172,21 +186,20 @@ impl Pool {
             references.add(data_set.map(|data_set| [Owner::DataFolder(data_set.folder)]));
         }
         references.add(Some(self.pinned_folders().await?.into_iter().map(Owner::DataFolder)));
+        for (_, schedule) in self.rows(SCHEDULES).scan_skipping_damage::<Schedule>("").await? {
+            references.add(schedule.as_ref().map(references_of_schedule));
+        }
         Ok(references)
     }
 
-    async fn stale_rate_limits(&self) -> Result<Vec<taskbag_storage::Row>> {
-        let rows = self.rows(RATE_LIMITS);
-        let mut stale = Vec::new();
-        for row in rows.scan_raw("").await? {
-            if rows.decode_or_skip(&row).await?.is_none_or(|free_at| self.is_abandoned(free_at)) {
-                stale.push(row);
-            }
-        }
-        Ok(stale)
+    /// The rows that make up this kind of garbage, each with its partition.
+    async fn stale_rows(&self, kind: &GarbageKind) -> Result<Vec<(&'static str, Row)>> {
+        if *kind == GarbageKind::RateLimits { self.stale_rate_limits().await } else { self.stale_index_rows().await }
     }
+}
 
-    fn is_abandoned(&self, last_written: Timestamp) -> bool {
-        self.env().now().since(last_written) >= ABANDONED_AFTER
-    }
+fn references_of_schedule(Schedule { spec, code, .. }: &Schedule) -> Vec<Owner> {
+    let components = code.components().map(|component| Owner::Component(component.digest));
+    let folders = spec.inputs.iter().map(|input| Owner::DataFolder(input.folder.clone()));
+    components.chain(folders).chain(spec.sources().into_iter().map(Owner::Job)).collect()
 }

@@ -3,6 +3,7 @@
 mod ended_jobs;
 mod garbage;
 mod repair;
+mod stale_rows;
 mod stored_data;
 
 pub use garbage::{Garbage, GarbageKind};

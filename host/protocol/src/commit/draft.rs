@@ -1,6 +1,6 @@
 //! Building a commit from the outcomes of a pack's tasks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::ops::Range;
 use std::time::Duration;
@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::new_packs::NewPacks;
 use super::outcome::{Ended, Outcome, PackRun};
 use super::record::{Attribution, Commit, Entry, Release};
-use super::stats::{FailedTask, LogLine, PackStats};
+use super::stats::{FailedTask, LogLine, PackStats, PhaseStats};
+use crate::id::ReuseKey;
 use crate::pack::{Awaited, PackSize, task_cost, total_cost};
 use crate::run::{MAX_LINE_BYTES, shorten};
 use crate::{Effects, Failure, Job, JobHandle, Origin, Output, Pack, Result, Step, Target, Task, TaskId, Timestamp};
@@ -40,6 +41,8 @@ struct CommitBuilder<'a> {
     log: Vec<LogLine>,
     log_bytes: usize,
     further_errors: Vec<(TaskId, String)>,
+    reuse_keys: Vec<ReuseKey>,
+    reused: BTreeSet<TaskId>,
 }
 
 impl JobHandle {
@@ -70,19 +73,33 @@ impl JobHandle {
                 failed: 0,
                 failures: Vec::new(),
                 round: pack.round,
+                used_outside: false,
             },
             outputs: Vec::new(),
             attributions: BTreeMap::new(),
             log: Vec::new(),
             log_bytes: 0,
             further_errors: Vec::new(),
+            reuse_keys: Vec::new(),
+            reused: BTreeSet::new(),
         };
         let seconds = outcomes.iter().map(|(_, outcome)| outcome.seconds()).collect();
         for (task, outcome) in outcomes {
             builder.add(task, outcome);
         }
         builder.flush_moving();
-        let CommitBuilder { entries, new_packs, stats, log, outputs, further_errors, attributions, .. } = builder;
+        let CommitBuilder {
+            entries,
+            new_packs,
+            stats,
+            log,
+            outputs,
+            further_errors,
+            attributions,
+            reuse_keys,
+            reused,
+            ..
+        } = builder;
         let nonce = u64::from_le_bytes(self.pool().env().random());
         let commit = Commit {
             id: pack.id,
@@ -96,6 +113,8 @@ impl JobHandle {
             seconds,
             further_errors,
             attributions,
+            reuse_keys,
+            reused,
         };
         CommitDraft { handle: self.clone(), commit, new_packs }
     }
@@ -132,10 +151,12 @@ impl CommitBuilder<'_> {
             Outcome::Suspect => self.move_task_alone(task, Release::After(Duration::ZERO), true),
             Outcome::Ended(ended) => {
                 let Ended { result, journal, at, wall, busy } = *ended;
-                let phase = self.stats.phase(&task.phase);
-                phase.busy += busy;
-                phase.waiting += wall.saturating_sub(busy);
-                phase.longest = phase.longest.max(wall);
+                if !result.as_ref().is_ok_and(Effects::is_reused) {
+                    let phase = self.stats.phase(&task.phase);
+                    phase.busy += busy;
+                    phase.waiting += wall.saturating_sub(busy);
+                    phase.longest = phase.longest.max(wall);
+                }
                 for text in journal.log {
                     self.write_log(at, &task, text);
                 }
@@ -165,7 +186,8 @@ impl CommitBuilder<'_> {
         if task.is_final {
             self.stats.final_results += effects.results.len() as u64;
         }
-        let id = task.id;
+        self.record_reuse(task.id, &effects);
+        let (id, is_reused) = (task.id, effects.is_reused());
         let item = task.item.clone();
         let then = if let Some(state) = effects.checkpoint {
             if let Some(awaited) = &mut task.awaited {
@@ -174,12 +196,20 @@ impl CommitBuilder<'_> {
             task.earlier = self.run.earlier.get(&id).copied().or(task.earlier);
             self.new_packs.add_immediate(task.resumed(state))
         } else {
-            let phase = self.stats.phase(&task.phase);
-            phase.done += 1;
-            phase.done_cost += f64::from(task.cost);
+            self.stats.phase(&task.phase).count_done(task.cost, is_reused);
             self.spawn(&task, effects.children, effects.join)
         };
         self.entries.push(Entry::Done { task: id, item, results: effects.results, then });
+    }
+
+    fn record_reuse(&mut self, task: TaskId, effects: &Effects) {
+        self.stats.used_outside |= effects.used_outside;
+        self.reuse_keys.extend(effects.reuse_key.filter(|_| !effects.used_outside));
+        let Some(descendants) = &effects.reused else { return };
+        self.reused.insert(task);
+        for (name, &count) in descendants {
+            *self.stats.phase(name) += PhaseStats { created: count, done: count, reused: count, ..Default::default() };
+        }
     }
 
     /// Plans the packs of `parent`'s children and join. Returns the indices of those whose results follow the parent's.

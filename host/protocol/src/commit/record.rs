@@ -1,6 +1,6 @@
 //! The commit record, which holds the outcome of every task of a pack.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::stats::{LogLine, PackStats};
+use crate::id::ReuseKey;
 use crate::pack::Link;
 use crate::{Content, Output, Pack, PackId, TaskId};
 
@@ -35,6 +36,12 @@ pub struct Commit {
     /// One for each task that succeeded with outputs or warnings.
     #[serde(default)]
     pub(crate) attributions: BTreeMap<TaskId, Attribution>,
+    /// The keys of the items that succeeded here, for later jobs to find.
+    #[serde(default)]
+    pub(crate) reuse_keys: Vec<ReuseKey>,
+    /// The tasks that took an earlier job's outcome.
+    #[serde(default)]
+    pub(crate) reused: BTreeSet<TaskId>,
 }
 
 /// Which of a commit's outputs and warnings came from one task.

@@ -33,6 +33,9 @@ pub struct PackStats {
     /// The [round](crate::Job::round) that the pack belongs to.
     #[serde(default)]
     pub round: u32,
+    /// Whether one of its tasks [used the outside](crate::TaskRun::note_use_of_outside).
+    #[serde(default)]
+    pub used_outside: bool,
 }
 
 /// Task counts, costs and times for one phase.
@@ -48,6 +51,22 @@ pub struct PhaseStats {
     pub waiting: Duration,
     /// The longest run, waiting included.
     pub longest: Duration,
+    /// How many of the tasks that are done took an earlier job's outcome.
+    #[serde(default)]
+    pub reused: u64,
+}
+
+impl PhaseStats {
+    /// A reused task's cost counts neither as done nor as left to do, so that estimates rest on the tasks that ran.
+    pub(crate) fn count_done(&mut self, cost: f32, is_reused: bool) {
+        self.done += 1;
+        if is_reused {
+            self.reused += 1;
+            self.created_cost -= f64::from(cost);
+        } else {
+            self.done_cost += f64::from(cost);
+        }
+    }
 }
 
 impl std::ops::AddAssign for PhaseStats {
@@ -56,6 +75,7 @@ impl std::ops::AddAssign for PhaseStats {
         self.created_cost += other.created_cost;
         self.done += other.done;
         self.done_cost += other.done_cost;
+        self.reused += other.reused;
         self.busy += other.busy;
         self.waiting += other.waiting;
         self.longest = self.longest.max(other.longest);

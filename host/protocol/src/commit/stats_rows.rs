@@ -8,7 +8,7 @@ use crate::format::layout::key;
 use crate::{JobHandle, PackId, Result, record};
 
 impl JobHandle {
-    /// Copies a commit's log, outputs and stats to rows of their own.
+    /// Copies a commit's log, outputs, reuse keys and stats to rows of their own.
     pub(crate) async fn write_commit_rows(&self, commit: &Commit, stats: &PackStats) -> Result<()> {
         let rows = self.permanent_rows();
         let pack = commit.id;
@@ -18,6 +18,9 @@ impl JobHandle {
         // Outputs have their own rows, so that finishing the job need not read every pack's stats.
         if !commit.outputs.is_empty() {
             self.work_rows().put(&format!("{}{pack}", key::outputs(stats.round)), &commit.outputs).await?;
+        }
+        if !commit.reuse_keys.is_empty() {
+            self.work_rows().put(&format!("{}{pack}", key::REUSE), &commit.reuse_keys).await?;
         }
         rows.put_if(&format!("{}{pack}", key::PACK_STATS), record::encode(stats), Condition::Absent).await.map(drop)
     }

@@ -93,16 +93,24 @@ pub fn seal_range(
     Ok(sealed.into())
 }
 
+/// Whether every checksum of a whole blob matches.
+pub(super) fn is_intact(sealed: &[u8]) -> bool {
+    sealed.chunks(SEALED_BLOCK_BYTES).all(|sealed_block| verified(sealed_block).is_some())
+}
+
+/// Returns a block's plain bytes, if its checksum matches.
+fn verified(sealed_block: &[u8]) -> Option<&[u8]> {
+    let (block, checksum) = sealed_block.split_last_chunk::<CHECKSUM_BYTES>()?;
+    (crc32fast::hash(block).to_le_bytes() == *checksum).then_some(block)
+}
+
 /// Verifies the blocks fetched for [`sealed_range`], and appends the `wanted` bytes to `plain`. Returns None if they
 /// are damaged.
 pub(super) fn unseal(sealed: &[u8], wanted: &Range<usize>, plain: &mut Vec<u8>) -> Option<()> {
     let mut skip = wanted.start % BLOCK_BYTES;
     let mut missing = wanted.len();
     for sealed_block in sealed.chunks(SEALED_BLOCK_BYTES) {
-        let (block, checksum) = sealed_block.split_last_chunk::<CHECKSUM_BYTES>()?;
-        if crc32fast::hash(block).to_le_bytes() != *checksum {
-            return None;
-        }
+        let block = verified(sealed_block)?;
         let useful = block.get(skip..block.len().min(skip + missing))?;
         plain.extend_from_slice(useful);
         skip = 0;

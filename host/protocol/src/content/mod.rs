@@ -1,7 +1,9 @@
 //! Byte strings of any size, held inline in records or in blobs.
 
 mod checksum;
+mod copy;
 mod folder;
+mod hash;
 mod parts;
 mod reader;
 mod shared_blobs;
@@ -10,6 +12,7 @@ mod tests;
 mod writer;
 
 pub use checksum::seal_range;
+pub(crate) use copy::BlobCopier;
 pub use folder::Folder;
 pub use parts::{Content, PART_BYTES};
 pub use reader::Reader;

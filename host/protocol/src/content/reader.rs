@@ -38,7 +38,7 @@ impl Folder {
         }
     }
 
-    fn damaged(&self, id: PartId, how: &str) -> Error {
+    pub(super) fn damaged(&self, id: PartId, how: &str) -> Error {
         Error::Damaged(format!("the blob {} {how}", self.blob_name(id)))
     }
 }

@@ -16,6 +16,16 @@ pub(crate) const DATA_SETS: &str = "data";
 pub(crate) const PINS: &str = "pins";
 /// The partition that holds the earliest time for the next request to each site.
 pub(crate) const RATE_LIMITS: &str = "turns";
+/// The partition that gives the job of each `--key`.
+pub(crate) const SUBMISSION_KEYS: &str = "keys";
+/// The partition that lists the jobs with each reuse key.
+pub(crate) const REUSE_KEYS: &str = "reuse";
+/// The partition of each pipeline's latest run, by name.
+pub(crate) const PIPELINES: &str = "pipelines";
+/// The partition of schedules, by name.
+pub(crate) const SCHEDULES: &str = "schedules";
+/// The partition of the secrets that sign notices, by user.
+pub(crate) const NOTICE_SECRETS: &str = "notices";
 /// The partition in which an upgrade records that it is under way.
 pub(crate) const MIGRATION: &str = "migration";
 
@@ -42,6 +52,8 @@ pub(crate) mod key {
     pub const COMMIT: &str = "w.commit.";
     pub const GATE: &str = "w.gate.";
     pub const CLAIM: &str = "w.claim.";
+    pub const FEEDER: &str = "w.feeder";
+    pub const REUSE: &str = "w.reuse.";
     pub const WORLD: &str = "w.world.";
 
     /// The prefix of the rows that hold one round's outputs.

@@ -92,6 +92,8 @@ impl JobHandle {
             seconds: Vec::new(),
             further_errors: Vec::new(),
             attributions: BTreeMap::new(),
+            reuse_keys: Vec::new(),
+            reused: BTreeSet::new(),
         };
         // Wait for both even if one fails: a write still in flight could land after the job has been cleaned up.
         let (committed, stored) = futures::join!(self.commit(&commit), self.store_batch(id, batch));

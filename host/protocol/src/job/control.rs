@@ -8,11 +8,16 @@ use crate::{Error, Result};
 impl JobHandle {
     /// Closes an open bag: no more items can be added, and the job ends when its tasks have.
     pub async fn close(&self) -> Result<Job> {
+        self.close_if(Job::check_not_fed).await
+    }
+
+    pub(crate) async fn close_if(&self, check: impl Fn(&Job) -> Result<()>) -> Result<Job> {
         let now = self.pool().env().now();
         let close = |job: &mut Job| {
             if !job.spec.is_open_bag {
                 return Err(Error::Invalid(format!("job {} is not an open bag, so it ends by itself", job.id)));
             }
+            check(job)?;
             let was_open = !job.closed;
             job.closed = true;
             if job.state == State::Running && job.is_idle() {
@@ -87,36 +92,43 @@ impl JobHandle {
 
     /// Fails a running job for a cause other than a task's failure, such as a damaged record. Its messages stay queued.
     pub async fn fail(&self, error: &str) -> Result<Job> {
+        self.fail_if(error, |_| true).await
+    }
+
+    pub(crate) async fn fail_if(&self, error: &str, condition: impl Fn(&Job) -> bool) -> Result<Job> {
         // To a process that has not yet noticed an upgrade, every rewritten row looks damaged.
         self.pool().check_format().await?;
         let now = self.pool().env().now();
         let fail = |job: &mut Job| {
-            let was_running = job.state == State::Running;
+            let should_fail = job.state == State::Running && condition(job);
             job.end(State::Failed, now);
             job.error = Some(error.into());
-            Ok(was_running)
+            Ok(should_fail)
         };
         self.update_job(fail).await
     }
 
-    /// Deletes the job and all its data, even while workers and clients use it.
+    /// Deletes the job and all its data, even while workers and clients use it. Refuses while another job or a schedule
+    /// needs it.
     pub async fn remove(&self) -> Result<()> {
-        match self.remove_if(|_| true).await {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(self.unknown()),
+        match self.remove_unless_needed().await {
             // A damaged record cannot become a tombstone. A job with no record counts as removed too.
             Err(Error::Damaged(_)) => {
                 self.pool().check_format().await?;
                 self.job_rows().delete(&self.id().to_string(), None).await?;
                 self.clean_up_and_unlist().await
             }
-            Err(error) => Err(error),
+            outcome => outcome,
         }
     }
 
     /// Removes the job if it exists and meets `condition`. Returns whether it did.
     pub(crate) async fn remove_if(&self, condition: impl Fn(&Job) -> bool) -> Result<bool> {
         let Some(job) = self.find_job().await?.filter(&condition) else { return Ok(false) };
+        if let Some(schedule) = &job.spec.schedule {
+            // Otherwise a worker would take the job for one that has yet to be submitted.
+            self.pool().mark_submitted(schedule, job.id).await?;
+        }
         self.list_for_clean_up(&job).await;
         let now = self.pool().env().now();
         let make_tombstone = |job: &mut Job| {

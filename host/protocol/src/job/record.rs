@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::keys::KeyedSubmission;
 use super::spec::{Code, Component, Limits, Output, Spec};
+use crate::id::ReuseKey;
 use crate::pack::{FIRST_PHASE, ITEM_PHASE};
-use crate::{Content, Error, JobId, PackId, Timestamp};
+use crate::{Content, Error, JobId, Notice, PackId, Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,6 +81,17 @@ pub struct Job {
     /// of discarded code, so the bag is searched again after the last of them.
     #[serde(default)]
     pub(crate) redo_after: Vec<PackId>,
+    /// Whether it has yet to [start](crate::JobHandle::start_if_ready). Until then no worker takes its packs.
+    #[serde(default)]
+    pub is_waiting: bool,
+    /// Set when a job with [`Spec::notify`] ends.
+    #[serde(default)]
+    pub notice: Option<Notice>,
+    #[serde(default)]
+    pub(crate) keyed: Option<KeyedSubmission>,
+    /// Set once a worker has computed it.
+    #[serde(default)]
+    pub(crate) reuse_key: Option<ReuseKey>,
 }
 
 /// Messages that a job's record says must be sent.
@@ -99,9 +112,14 @@ impl Unsent {
 }
 
 impl Job {
-    /// Whether every task added so far has an outcome.
+    /// Whether the job has started, and every task added so far has an outcome.
     pub fn is_idle(&self) -> bool {
-        self.outstanding.is_empty() && !self.unsent.iter().any(Unsent::is_redo)
+        !self.is_waiting && self.outstanding.is_empty() && !self.unsent.iter().any(Unsent::is_redo)
+    }
+
+    /// Whether more of its items are to come from another bag.
+    pub fn is_being_fed(&self) -> bool {
+        self.spec.items_from.is_some() && !self.closed
     }
 
     /// Whether outcomes that `code` produced must not count.
@@ -118,6 +136,7 @@ impl Job {
         self.state = state;
         self.ended = Some(now);
         self.paused = false;
+        self.notice = (self.spec.notify.is_some() && state != State::Removed).then(Notice::default);
     }
 
     /// Starts the next generation, whose tasks run under `limits`.
@@ -125,6 +144,7 @@ impl Job {
         self.state = State::Running;
         self.ended = None;
         self.error = None;
+        self.notice = None;
         self.generation += 1;
         Arc::make_mut(&mut self.spec).limits = limits;
     }
@@ -133,6 +153,14 @@ impl Job {
     pub(crate) fn request_redo_of_items(&mut self) {
         self.unsent.retain(|unsent| !unsent.is_redo());
         self.unsent.push(Unsent::Redo(self.revision));
+    }
+
+    /// The job's id, with its name if it has one.
+    pub(crate) fn title(&self) -> String {
+        match &self.spec.name {
+            Some(name) => format!("job {} ({name})", self.id),
+            None => format!("job {}", self.id),
+        }
     }
 
     /// The error for an action that the job's state no longer allows.

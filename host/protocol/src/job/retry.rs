@@ -41,6 +41,7 @@ impl JobHandle {
         if job.state == State::Cancelled {
             return Err(job.too_late("retry it"));
         }
+        self.pool().check_exist(job.needed_jobs()).await?;
         let limits = options.applied_to(job.spec.limits);
         let replaced = if options.keep_results { Vec::new() } else { self.replaced_after_failing(&job).await? };
         if !replaced.is_empty() {
@@ -55,7 +56,7 @@ impl JobHandle {
             }
         }
         let retried = match job.state {
-            State::Failed if job.is_idle() => {
+            State::Failed if job.is_idle() && !job.is_being_fed() => {
                 return Err(job.too_late("retry it: no task failed, the job as a whole did"));
             }
             State::Failed => self.retry_parked(&job, limits).await?,
@@ -141,7 +142,7 @@ impl JobHandle {
         }
         let (mut batch, mut tasks) = self.plan_rerun(&self.item_runs(job).await?, items).await?;
         batch.retried_packs = packs;
-        // A failure may come from what an earlier task of the item did, so nothing is reused.
+        // A failure may come from what an earlier task of the item did, so nothing is copied.
         tasks.iter_mut().for_each(|task| task.earlier = None);
         let slots = self.pool().live_slots().await?;
         let id = self.store_new_batch(&batch, tasks, slots).await?;

@@ -1,13 +1,14 @@
-//! A job's specification, of which only the limits can change, and its code, which a swap can replace.
+//! A job's specification, of which only the limits can change once it has started, and its code, which a swap can
+//! replace.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Digest, UserName};
+use crate::{Content, Digest, JobId, Timestamp, UserName};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Spec {
@@ -35,11 +36,52 @@ pub struct Spec {
     /// Whether the job runs a WASI command, as an open bag whose items are the files of a folder.
     #[serde(default)]
     pub runs_command: bool,
+    /// The name of the data set that each of these options reads.
+    #[serde(default)]
+    pub data_sets: BTreeMap<String, String>,
+    /// The inputs that are other jobs' outputs. They are added to `inputs` when the job starts.
+    #[serde(default)]
+    pub chained: Vec<ChainedInput>,
+    /// Further jobs that must succeed before this one starts.
+    #[serde(default)]
+    pub after: Vec<JobId>,
+    /// The open bag whose results are this one's items.
+    #[serde(default)]
+    pub items_from: Option<JobId>,
+    #[serde(default)]
+    pub not_before: Option<Timestamp>,
+    /// Whether the job takes the outcomes of earlier jobs, and offers its own to later ones.
+    #[serde(default)]
+    pub reuse: bool,
+    /// The owner's submissions with the same key make one job.
+    #[serde(default)]
+    pub key: Option<String>,
+    /// The URL that is told when the job ends. It may hold a token, so it is never shown.
+    #[serde(default)]
+    pub notify: Option<String>,
+    /// The name of the schedule that submitted the job.
+    #[serde(default)]
+    pub schedule: Option<String>,
 }
 
 impl Spec {
     pub fn output_folders(&self) -> impl Iterator<Item = &OutputFile> {
         self.outputs.iter().filter(|output| output.is_folder)
+    }
+
+    /// The jobs that must succeed before this one starts.
+    pub fn prerequisites(&self) -> BTreeSet<JobId> {
+        self.chained.iter().map(|input| input.source).chain(self.after.iter().copied()).collect()
+    }
+
+    /// Every job that this one depends on.
+    pub fn sources(&self) -> BTreeSet<JobId> {
+        self.prerequisites().into_iter().chain(self.items_from).collect()
+    }
+
+    /// Whether tasks see the same times in every run. A job that can reach the outside needs the real time.
+    pub fn has_fixed_clock(&self) -> bool {
+        self.reuse && self.grants.hosts.is_empty() && self.grants.secrets.is_empty()
     }
 }
 
@@ -96,12 +138,21 @@ impl Display for FileKey {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Input {
     pub key: FileKey,
-    /// The job's own folder, or that of a data set.
+    /// The job's own folder, or that of a data set or of another job.
     pub folder: String,
     /// The file's bytes, or the listing of the user's folder.
     pub content: Content,
     #[serde(default)]
     pub is_listing: bool,
+}
+
+/// An option whose file or folder another job writes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChainedInput {
+    pub option: String,
+    pub source: JobId,
+    /// The option of `source` that names the output.
+    pub output: String,
 }
 
 /// A file that the job may write, or a folder that it may write files into.
@@ -159,6 +210,11 @@ pub struct Code {
 impl Code {
     pub fn components(&self) -> impl Iterator<Item = &Component> {
         self.with.values().chain([&self.plugin])
+    }
+
+    /// The plugin's digest and that of each import, which decide what the code does whatever their labels are.
+    pub fn digests(&self) -> (Digest, BTreeMap<&str, Digest>) {
+        (self.plugin.digest, self.with.iter().map(|(import, part)| (import.as_str(), part.digest)).collect())
     }
 
     /// Whether it has a component with the same bytes, under any label.

@@ -7,30 +7,36 @@ use taskbag_storage::Condition;
 
 use super::batch::Batch;
 use super::handle::JobHandle;
+use super::keys::KeyedSubmission;
 use super::record::{Job, State, Unsent};
 use super::spec::{Code, Spec};
-use crate::{Content, Item, Result, Task, TaskId, record};
+use crate::{Item, Result, Task, TaskId, record};
 
 impl JobHandle {
-    /// Starts the job. Its inputs must be stored already.
+    /// Submits the job, which starts at once unless it has to wait. Its inputs must be stored already.
     pub async fn submit(&self, spec: Spec, code: Code) -> Result<Job> {
+        if spec.runs_command {
+            let tasks = self.file_tasks(&spec).await?;
+            return self.submit_tasks(spec, code, tasks, self.pool().live_slots().await?).await;
+        }
         let tasks = if spec.is_open_bag { Vec::new() } else { vec![Task::first(spec.seed)] };
         self.submit_tasks(spec, code, tasks, 1).await
     }
 
-    /// Starts an open bag that has all its items, each with its cost hint, and is closed. Unlike adding them afterwards,
+    /// Starts an open bag that has all its items, and is closed. Unlike adding them afterwards,
     /// this is one write, so a submitter that is killed leaves no bag open. `items` must not be empty.
-    pub async fn submit_closed_bag(&self, spec: Spec, code: Code, items: Vec<(Item, f32)>) -> Result<Job> {
-        let task = |(item, cost): (Item, f32)| Task {
-            cost,
-            ..Task::item(TaskId::item(spec.seed, &item.identity), item.id, Content::inline(item.payload))
-        };
-        let tasks = items.into_iter().map(task).collect();
+    pub async fn submit_closed_bag(&self, spec: Spec, code: Code, items: Vec<Item>) -> Result<Job> {
+        let mut tasks = Vec::new();
+        for item in &items {
+            tasks.push(self.item_task(TaskId::item(spec.seed, &item.identity), item).await?);
+        }
         self.submit_tasks(Spec { is_open_bag: true, ..spec }, code, tasks, self.pool().live_slots().await?).await
     }
 
     /// Starts the job with `tasks`, divided for a pool of `slots`. It takes further tasks only if it starts with none.
     async fn submit_tasks(&self, spec: Spec, code: Code, tasks: Vec<Task>, slots: usize) -> Result<Job> {
+        let keyed = KeyedSubmission::of(&spec, &code);
+        let has_condition = !spec.prerequisites().is_empty() || spec.not_before.is_some();
         let mut job = Job {
             id: self.id(),
             code,
@@ -52,6 +58,11 @@ impl JobHandle {
             replaced: Vec::new(),
             discarded: Vec::new(),
             redo_after: Vec::new(),
+            // A command that has no files yet gets them when it starts, or fails then.
+            is_waiting: has_condition || spec.runs_command && tasks.is_empty(),
+            notice: None,
+            keyed: keyed.clone(),
+            reuse_key: None,
             spec: Arc::new(spec),
         };
         self.write_active_entry(&job, job.generation).await?;
@@ -61,11 +72,16 @@ impl JobHandle {
             let id = self.store_new_batch(&Batch::default(), tasks, slots).await?;
             job.accept(id, count);
         }
-        // The id is new, so a conflict can only be with this very write.
-        self.job_rows().put_if(&self.id().to_string(), record::encode(&job), Condition::Absent).await?;
+        // A conflict is with this very write, or with another submission of the same key or scheduled time.
+        if !self.job_rows().put_if(&self.id().to_string(), record::encode(&job), Condition::Absent).await? {
+            job = self.job().await?;
+            job.check_same_submission(keyed.as_ref())?;
+        }
         self.write_active_entry(&job, job.generation).await?;
+        self.pool().announce_need_of(job.spec.sources()).await?;
         self.send_unsent(&job).await?;
-        Ok(job)
+        // If this fails, a worker starts the job.
+        Ok(self.start_if_ready(job.clone()).await.unwrap_or(job))
     }
 
     /// Sends the messages in `job.unsent`, and removes them from that list in the stored record.

@@ -54,15 +54,28 @@ impl JobHandle {
         if !job.spec.is_open_bag {
             return Err(Error::Invalid(format!("job {} is not an open bag: make one with `taskbag bag open`", job.id)));
         }
+        job.check_not_fed()?;
+        Ok(self.producer_for(slots))
+    }
 
-        Ok(Producer {
+    /// A producer that divides its items for a pool of `slots`.
+    pub(crate) fn producer_for(&self, slots: usize) -> Producer {
+        Producer {
             handle: self.clone(),
             slots,
             known: HashMap::new(),
             caught_up: None,
             normalize: None,
             fingerprints: HashMap::new(),
-        })
+        }
+    }
+
+    pub(crate) async fn item_task(&self, id: TaskId, item: &Item) -> Result<Task> {
+        let payload = match item.payload.len() {
+            ..=MAX_INLINE_BYTES => Content::inline(item.payload.clone()),
+            _ => self.folder().put(item.payload.clone()).await?,
+        };
+        Ok(Task::item(id, item.id.clone(), payload))
     }
 }
 
@@ -223,11 +236,7 @@ impl Producer {
         let mut seen = HashSet::new();
         for (&id, item) in ids.iter().zip(items) {
             if !self.known.contains_key(&id) && seen.insert(id) {
-                let payload = match item.payload.len() {
-                    ..=MAX_INLINE_BYTES => Content::inline(item.payload.clone()),
-                    _ => self.handle.folder().put(item.payload.clone()).await?,
-                };
-                tasks.push(Task::item(id, item.id.clone(), payload));
+                tasks.push(self.handle.item_task(id, item).await?);
             }
         }
         Ok(tasks)

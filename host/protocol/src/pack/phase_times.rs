@@ -34,7 +34,7 @@ impl PhaseTimes {
             let (total, slowest) = phases.entry(name.clone()).or_default();
             *total += *phase;
             if phase.done_cost > 0.0 {
-                slowest.push(phase.longest.as_secs_f64() * phase.done as f64 / phase.done_cost);
+                slowest.push(phase.longest.as_secs_f64() * (phase.done - phase.reused) as f64 / phase.done_cost);
             }
         }
         let mut seconds = BTreeMap::new();

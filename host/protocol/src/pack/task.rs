@@ -41,7 +41,7 @@ pub struct Task {
     /// For a join, the children whose results it reads.
     pub awaited: Option<Box<Awaited>>,
     pub rank: Option<Rank>,
-    /// After a redo, a pack that held the task with this id before. Its outcome there may be reused.
+    /// After a redo, a pack that held the task with this id before. Its outcome there may be copied.
     #[serde(default)]
     pub earlier: Option<PackRef>,
 }

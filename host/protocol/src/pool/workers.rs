@@ -29,8 +29,9 @@ pub struct WorkerReport {
     pub group: Option<String>,
     /// The names of the secrets that it has.
     pub secrets: Vec<String>,
-    /// Set for the worker inside `taskbag run`, which serves only that command's job.
-    pub only_job: Option<JobId>,
+    /// For the worker inside a command such as `taskbag run`, that command's jobs. Empty if it serves all jobs.
+    #[serde(default)]
+    pub only_jobs: Vec<JobId>,
     pub started: Timestamp,
     pub at: Timestamp,
     /// How soon the next report is due.
@@ -56,7 +57,7 @@ impl WorkerReport {
 
     /// Whether this worker would take the tasks of a job.
     pub fn serves(&self, job: &Job) -> bool {
-        self.only_job.is_none_or(|only| only == job.id)
+        (self.only_jobs.is_empty() || self.only_jobs.contains(&job.id))
             && (job.spec.group.is_none() || job.spec.group == self.group)
             && job.spec.grants.secrets.iter().all(|name| self.secrets.contains(name))
     }

@@ -34,6 +34,7 @@ fn deduct(stats: &mut PackStats, deduction: &Deduction) {
         phase.created -= deducted.created;
         phase.created_cost -= deducted.created_cost;
         phase.done -= deducted.done;
+        phase.reused -= deducted.reused;
         phase.done_cost -= deducted.done_cost;
     }
     stats.final_results -= deduction.final_results;

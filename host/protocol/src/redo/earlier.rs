@@ -76,7 +76,7 @@ impl JobHandle {
 
     /// Returns, for the tasks that follow from the successes among `outcomes`, the packs that held them before the redo.
     ///
-    /// [`reuse_outcomes`](Self::reuse_outcomes) must have passed the tasks on.
+    /// [`copy_earlier_outcomes`](Self::copy_earlier_outcomes) must have passed the tasks on.
     pub async fn earlier_successors(&self, outcomes: &[(Task, Outcome)]) -> Result<HashMap<TaskId, PackRef>> {
         let mut wanted = Wanted::new();
         let mut checkpointed = BTreeSet::new();
@@ -113,7 +113,7 @@ impl JobHandle {
 
     /// The tasks that a run of the task `id` created, with their packs: its join and then its children, or else the task
     /// itself at a checkpoint. `then` is from the run's entry in `commit`.
-    pub(super) async fn successors(
+    pub(crate) async fn successors(
         &self,
         commit: &Commit,
         id: TaskId,

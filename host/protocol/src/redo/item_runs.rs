@@ -107,8 +107,7 @@ impl JobHandle {
                 // A checkpoint neither finishes a task nor creates one.
                 continue;
             }
-            own_phase.done += 1;
-            own_phase.done_cost += f64::from(task.cost);
+            own_phase.count_done(task.cost, commit.reused.contains(&task.id));
             for (_, successor) in successors {
                 let phase = deduction.phases.entry(successor.phase).or_default();
                 phase.created += 1;

@@ -10,7 +10,7 @@ use super::failure::refuse;
 use super::{Data, Effects, Failure, SampleHooks, Signals, TaskLog};
 use crate::id::hash;
 use crate::ranks::Messenger;
-use crate::{Env, Grants, JobHandle, Limits, Origin, Pool, Results, Spec, Task, TaskId};
+use crate::{Env, Grants, JobHandle, Limits, Origin, Pool, Results, ReuseIndex, Spec, Task, TaskId};
 
 /// Limits the name of a phase, and the name and media type of an attachment.
 pub(super) const MAX_NAME_BYTES: usize = 100;
@@ -109,6 +109,27 @@ impl TaskRun {
 
     pub fn limits(&self) -> Limits {
         self.spec.limits
+    }
+
+    /// Whether the task must see the same times in every run.
+    pub fn has_fixed_clock(&self) -> bool {
+        self.spec.has_fixed_clock()
+    }
+
+    /// Records that the task asked for the network, a secret or the real time. Its outcome is then never reused.
+    pub fn note_use_of_outside(&mut self) {
+        self.effects.used_outside = true;
+    }
+
+    /// Takes the outcome that an earlier job had for this task, if `index` has one. Returns whether it did.
+    pub async fn reuse(&mut self, index: &ReuseIndex) -> Result<bool, Failure> {
+        let (key, earlier) = index.look_up(&self.task).await?;
+        let is_found = earlier.is_some();
+        if let Some(earlier) = earlier {
+            (self.effects, self.log.warnings) = earlier.into_effects_and_warnings();
+        }
+        self.effects.reuse_key = key;
+        Ok(is_found)
     }
 
     pub fn log(&mut self, line: String) {

@@ -2,6 +2,7 @@
 
 pub(crate) mod bindings;
 mod blobs;
+mod clocks;
 mod file_system;
 mod files;
 mod handle;
@@ -25,6 +26,7 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     file_system::replace_in_linker(&mut linker)?;
+    clocks::replace_in_linker(&mut linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     TaskPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
     Ok(linker)

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use tokio::time::Instant;
 use wasmtime_wasi::p2::FsResult;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use super::file_system::Opened;
 use super::standard_output::StandardOutput;
 use super::task::CommandTask;
+use crate::clock::Clock;
 use crate::runtime::console::Channel;
 
 /// The usual limit of a Unix process.
@@ -20,7 +20,7 @@ const MAX_DESCRIPTORS: u32 = 1024;
 pub(crate) struct Process {
     pub descriptors: BTreeMap<u32, Descriptor>,
     pub random: ChaCha8Rng,
-    pub started: Instant,
+    pub clock: Clock,
 }
 
 pub(crate) enum Descriptor {
@@ -46,7 +46,7 @@ impl OpenFile {
 }
 
 impl Process {
-    pub fn new(command: &CommandTask, seed: [u8; 32]) -> Self {
+    pub fn new(command: &CommandTask, seed: [u8; 32], clock: Clock) -> Self {
         let standard = [
             command.stdin.clone().map_or(Descriptor::EmptyInput, |input| Descriptor::File(OpenFile::new(input))),
             command.stdout.clone().map_or(Descriptor::Log(Channel::Stdout), Descriptor::StandardOutput),
@@ -55,7 +55,7 @@ impl Process {
         let roots =
             command.files.roots().map(|root| Descriptor::File(OpenFile { is_root: true, ..OpenFile::new(root) }));
         let descriptors = (0..).zip(standard.into_iter().chain(roots)).collect();
-        Self { descriptors, random: ChaCha8Rng::from_seed(seed), started: Instant::now() }
+        Self { descriptors, random: ChaCha8Rng::from_seed(seed), clock }
     }
 
     pub fn descriptor(&mut self, number: u32) -> FsResult<&mut Descriptor> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use serde_json::{Value, json};
+use taskbag_protocol::command_options::{ARGS, IN, OUT};
 use taskbag_protocol::{Data, Failure, PART_BYTES, TaskRun};
 use wasmtime_wasi::WasiCtxBuilder;
 
@@ -12,7 +13,6 @@ use super::input_file::InputFile;
 use super::output_file::OutputFile;
 use super::standard_output::StandardOutput;
 use super::streams::{FileReader, StandardOutputWriter};
-use crate::component::command::command_options::{ARGS, IN, OUT};
 
 const INPUT_PLACEHOLDER: &str = "{in}";
 const OUTPUT_PLACEHOLDER: &str = "{out}";

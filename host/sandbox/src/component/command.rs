@@ -1,5 +1,6 @@
 //! Recognising a WASI command, and the manifest that the host gives every one.
 
+use taskbag_protocol::command_options::{ARGS, GLOB, IN, OUT};
 use wasmparser::{Parser, Payload};
 
 use super::manifest::{Manifest, OptionKind, OptionSpec};
@@ -10,18 +11,6 @@ use crate::{Error, Result};
 pub(crate) const PREVIEW1_MODULE: &str = "wasi_snapshot_preview1";
 /// What a preview 1 command exports.
 pub(crate) const PREVIEW1_ENTRY: &str = "_start";
-
-/// The names of a WASI command's options.
-pub mod command_options {
-    /// The folder whose files it runs on.
-    pub const IN: &str = "in";
-    /// The folder that receives what it writes.
-    pub const OUT: &str = "out";
-    /// The pattern that selects files.
-    pub const GLOB: &str = "glob";
-    /// The program's own arguments.
-    pub const ARGS: &str = "args";
-}
 
 /// Whether `wasm` is a core module that can be run as a command. Fails if it imports more than WASI preview 1.
 pub(crate) fn is_preview1_command(wasm: &[u8]) -> Result<bool> {
@@ -55,7 +44,6 @@ pub(crate) fn is_preview1_command(wasm: &[u8]) -> Result<bool> {
 }
 
 pub(crate) fn command_manifest() -> Manifest {
-    use command_options::{ARGS, GLOB, IN, OUT};
     let option = |name: &str, kind, help: &str| OptionSpec {
         name: name.into(),
         help: help.into(),

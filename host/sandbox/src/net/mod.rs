@@ -1,7 +1,9 @@
-//! Sends plugins' HTTP requests. The host follows no redirect, so every hop is checked as a request of its own.
+//! Sends plugins' HTTP requests, and jobs' notices. The host follows no redirect, so every hop is checked as a request
+//! of its own.
 
 mod exchange;
 mod network;
+mod post;
 mod proxy;
 mod requests;
 mod rule;
@@ -9,5 +11,6 @@ mod socket;
 mod stagger;
 
 pub use network::{InvalidNetwork, Network};
+pub use post::{PostError, PostTarget};
 pub(crate) use requests::{Answer, Completion, Requests};
 pub use rule::{InvalidNetRule, NetRule};

@@ -11,7 +11,7 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 use super::exchange;
 use super::network::Network;
 use super::proxy::ConnectError;
-use super::rule::{Permission, Site};
+use super::rule::{Permission, Site, readable_rules};
 use crate::runtime::console::Console;
 use crate::runtime::time_limit::TimeLimit;
 
@@ -50,10 +50,9 @@ impl Requests {
         request: Request<WasiBody>,
         options: RequestOptions,
     ) -> Result<impl Future<Output = Answer> + Send + use<>, Error> {
+        run.note_use_of_outside();
         let site = Site::of(request.uri()).ok_or(Error::HttpRequestUriInvalid)?;
-        // A rule that this release cannot read allows nothing.
-        let rules: Vec<_> = run.allowed_hosts().iter().filter_map(|rule| rule.parse().ok()).collect();
-        let permission = site.permission(&rules);
+        let permission = site.permission(&readable_rules(run.allowed_hosts()));
         if permission == Permission::Denied {
             self.log_denial(&site, "no rule names it");
             return Err(Error::HttpRequestDenied);

@@ -91,6 +91,11 @@ impl NetRule {
     }
 }
 
+/// Parses a job's rules. One that this release cannot read allows nothing.
+pub(super) fn readable_rules(rules: &[String]) -> Vec<NetRule> {
+    rules.iter().filter_map(|rule| rule.parse().ok()).collect()
+}
+
 /// Where a request goes.
 #[derive(Clone, Debug)]
 pub(super) struct Site {

@@ -47,7 +47,7 @@ impl Workload {
         let inner = SandboxRunner { sandbox, secrets: Default::default(), extras: Default::default() };
         let runner = Arc::new(Recording { inner, meter, records: Arc::default() });
         let config =
-            Config { in_flight: 1, only_job: Some(job), exit_when_idle: Some(Duration::ZERO), ..Config::new(1) };
+            Config { in_flight: 1, only_jobs: vec![job], exit_when_idle: Some(Duration::ZERO), ..Config::new(1) };
         Worker::new(pool.clone(), config, runner.clone(), Compute::threads(1)?, &CancellationToken::new()).run().await;
         let job = pool.job_handle(job).job().await?;
         ensure!(job.state == State::Done, "the job is {}: {}", job.state, job.error.unwrap_or_default());

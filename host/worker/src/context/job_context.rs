@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use taskbag_protocol::{Error, Job, JobHandle, State};
+use taskbag_protocol::{Error, Job, JobHandle, ReuseIndex, State};
 use taskbag_storage::{Meter, Notifier};
-use tokio::sync::watch;
+use tokio::sync::{OnceCell, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -27,6 +27,8 @@ pub(crate) struct JobContext {
     pub ended: CancellationToken,
     pub reservation: Reservation,
     pub timings: JobTimings,
+    /// Read before the first task that may take an earlier job's outcome.
+    pub reuse_index: OnceCell<ReuseIndex>,
     /// The worker does not poll the job's queue before this time, so that another worker gets a pack that it sent.
     pub no_receive_until: Mutex<Option<Instant>>,
     /// Counts the storage calls made through both handles.
@@ -46,6 +48,7 @@ impl JobContext {
             ended: CancellationToken::new(),
             reservation: Reservation::default(),
             timings: JobTimings::default(),
+            reuse_index: OnceCell::new(),
             no_receive_until: Mutex::default(),
             meter,
         }

@@ -1,5 +1,7 @@
-//! Finds the running jobs and receives their messages.
+//! Finds the active jobs, starts them, receives their messages and sends their notices.
 
+mod feed;
+mod notices;
 mod receive;
 mod serve;
 mod watcher;

@@ -11,6 +11,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
+use super::feed::feed_periodically;
 use super::receive::next_message;
 use crate::context::JobContext;
 use crate::pack::handle_message;
@@ -30,6 +31,7 @@ pub(super) async fn serve_job(context: Arc<JobContext>) {
             biased;
             () = handle_messages(&context) => {}
             () = record_usage_periodically(&context, meter_id) => {}
+            () = feed_periodically(&context) => {}
             () = check_speed_periodically(&context) => {}
         }
     };

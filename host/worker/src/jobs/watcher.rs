@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use taskbag_protocol::{ActiveJob, Error, Job, JobId, Result, State, Unsent, WorkerReport};
+use taskbag_protocol::{ActiveJob, Error, Job, JobId, NoticeSender, Result, State, Unsent, WorkerReport};
 use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, sleep};
 
+use super::notices::Notices;
 use super::serve::serve_job;
 use crate::context::{JobContext, WorkerContext};
 use crate::panics::output_or_panic;
@@ -34,6 +35,7 @@ pub(crate) struct JobWatcher {
     entries_seen: BTreeMap<JobId, (ActiveJob, Instant)>,
     /// When this worker first saw each item that a job's record lists as unsent.
     unsent_seen: BTreeMap<(JobId, Unsent), Instant>,
+    notices: Notices,
     slots_counted_at: Option<Instant>,
     last_error: Option<String>,
 }
@@ -48,9 +50,14 @@ impl JobWatcher {
             serving_jobs: HashMap::new(),
             entries_seen: BTreeMap::new(),
             unsent_seen: BTreeMap::new(),
+            notices: Notices::default(),
             slots_counted_at: None,
             last_error: None,
         }
+    }
+
+    pub fn set_notice_sender(&mut self, sender: Arc<dyn NoticeSender>) {
+        self.notices.sender = Some(sender);
     }
 
     /// Returns only when the worker has been idle for [`exit_when_idle`](crate::Config::exit_when_idle).
@@ -80,6 +87,7 @@ impl JobWatcher {
         while let Some(joined) = self.serving.join_next().await {
             output_or_panic(joined);
         }
+        self.notices.join_all().await;
     }
 
     fn max_poll_interval(&self) -> Duration {
@@ -115,11 +123,12 @@ impl JobWatcher {
 
     fn is_relevant(&self, entry: &ActiveJob) -> bool {
         let config = &self.worker.config;
-        config.only_job.is_none_or(|only| only == entry.job)
+        (config.only_jobs.is_empty() || config.only_jobs.contains(&entry.job))
             && entry.group().is_none_or(|group| Some(group) == config.group.as_deref())
     }
 
-    /// Reads the entry's job, and serves it if this worker is eligible. Returns whether the job is running.
+    /// Reads the entry's job, and serves it if this worker is eligible. Returns whether the job has started and
+    /// is running.
     async fn check_job(&mut self, entry: &ActiveJob) -> Result<bool> {
         let (_, first_seen) = self.entries_seen.entry(entry.job).or_insert_with(|| (entry.clone(), Instant::now()));
         let entry_age = first_seen.elapsed();
@@ -127,9 +136,14 @@ impl JobWatcher {
         let job = if self.serving_jobs.values().any(|job| *job == entry.job) {
             handle.find_job().await.map(|job| job.filter(|job| job.state == State::Running))
         } else {
-            handle.running_job_or_clean_up(entry, entry_age).await
+            handle.active_job_or_clean_up(entry, entry_age).await
         };
         let Some(job) = self.worker.pool.skip_damaged(job)?.flatten() else { return Ok(false) };
+        let job = handle.start_if_ready(job).await?;
+        if job.is_waiting || job.state != State::Running {
+            self.notices.start_attempt_if_due(&self.worker.pool, &job);
+            return Ok(false);
+        }
         if self.report.serves(&job) {
             self.refresh_pool_slots().await?;
             self.start_or_update(job.clone());

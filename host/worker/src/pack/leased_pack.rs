@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all, try_join};
-use taskbag_protocol::{Code, Commit, Job, Outcome, Pack, PackRun, Result, Reuse, Settled, Task, Timestamp};
+use taskbag_protocol::{Code, Commit, Copied, Job, Outcome, Pack, PackRun, Result, Settled, Task, Timestamp};
 use taskbag_storage::Lease;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -67,13 +67,17 @@ impl LeasedPack {
             return self.commit_without_running(&job, &job.code, outcomes).await;
         }
         if tasks.iter().any(|task| task.earlier.is_some()) {
-            match retry_transient(env, || handle.reuse_outcomes(&job, tasks.clone())).await? {
-                Reuse::Run(to_run) => tasks = to_run,
-                Reuse::Commit { code, outcomes } => {
+            match retry_transient(env, || handle.copy_earlier_outcomes(&job, tasks.clone())).await? {
+                Copied::Run(to_run) => tasks = to_run,
+                Copied::Commit { code, outcomes } => {
                     drop((permit, receive_blocker));
                     return self.commit_without_running(&job, &code, outcomes).await;
                 }
             }
+        }
+        if tasks.iter().any(|task| job.may_reuse(task)) {
+            let read_index = || retry_transient(env, || context.handle_for_tasks.reuse_index(&job));
+            context.reuse_index.get_or_try_init(read_index).await?;
         }
         let Some(program) = context.load_program(&job).await else { return self.release().await };
         // A suspect runs alone, unless it is a rank, which cannot finish without the other ranks.

@@ -239,7 +239,7 @@ impl Slice {
         let is_final_failure = match &ended.result {
             Ok(effects) => {
                 self.held_bytes += effects.weight;
-                if task.rank.is_none() {
+                if task.rank.is_none() && !effects.is_reused() {
                     self.context.timings.record(task, ended.wall);
                 }
                 false

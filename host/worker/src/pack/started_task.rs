@@ -34,12 +34,13 @@ impl StartedTask {
         index: usize,
         permit: Permit,
     ) -> Self {
+        let may_reuse = job.may_reuse(&task);
         let run = TaskRun::new(context.handle_for_tasks.clone(), job.spec.clone(), task);
         let signals = run.signals();
         let started = Instant::now();
         let worker = context.worker.clone();
         let ended = worker.compute.spawn(async move {
-            let running = Box::pin(run.drive(context.worker.config.lease, |run| program.run(run)));
+            let running = Box::pin(reuse_or_run(&context, &*program, run, may_reuse));
             let ((run, result), busy) = SlotTracked::new(permit, running).await;
             let was_asked_to_move = run.signals().was_asked_to_move();
             let (effects, log) = run.into_parts();
@@ -51,6 +52,21 @@ impl StartedTask {
         });
         Self { index, started, signals, is_reported: false, ended: AbortOnDropHandle::new(ended) }
     }
+}
+
+async fn reuse_or_run(
+    context: &JobContext,
+    program: &dyn Program,
+    mut run: TaskRun,
+    may_reuse: bool,
+) -> (TaskRun, Result<(), Failure>) {
+    if let Some(index) = context.reuse_index.get().filter(|_| may_reuse) {
+        match run.reuse(index).await {
+            Ok(false) => {}
+            reused => return (run, reused.map(drop)),
+        }
+    }
+    run.drive(context.worker.config.lease, |run| program.run(run)).await
 }
 
 impl Future for StartedTask {

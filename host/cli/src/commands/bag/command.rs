@@ -11,7 +11,7 @@ use crate::context::Context;
 #[derive(clap::Subcommand)]
 pub enum BagCommand {
     /// Start a job with no tasks, and print its id
-    Open(Run),
+    Open(Box<Run>),
     /// Add a task for each item of a CSV, JSON or JSON lines file; items added before are skipped
     Add(Add),
     /// Print a line of JSON for each result or error

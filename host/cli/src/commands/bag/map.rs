@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use taskbag_client::{CheckedItems, Client, Digest, Error, JobId, Prepared, RowFormat, State, StoreClient};
+use taskbag_client::{
+    CheckedItems, Client, Digest, Error, JobId, Prepared, RowFormat, State, StoreClient, usage_error,
+};
 use tokio::task::spawn_blocking;
 
 use crate::args::{ItemArgs, JobArgs, SlotArgs, slot_count};
@@ -40,6 +42,9 @@ pub struct Map {
 impl Map {
     pub async fn run(self, context: &Context) -> Result<()> {
         RowFormat::of_file(&self.results)?;
+        if self.job.items_from.is_some() {
+            usage_error!("`map` takes its items from --items: use `taskbag run --items-from`");
+        }
         let slot_count = if self.detach { 0 } else { self.workers.unwrap_or_else(|| self.job.default_slots()) };
         let slots = self.slots.slots(slot_count, &self.job.secret)?;
         let client = context.store_client(if slot_count > 0 { slots.config.in_flight } else { 1 }).await?;

@@ -4,22 +4,24 @@ use std::collections::BTreeSet;
 use std::path::{Path, absolute};
 
 use serde_json::{Map, Value};
-use taskbag_protocol::{Content, DataSet, FileKey, Input, JobHandle, OutputFile, Spec};
+use taskbag_protocol::{
+    DATA_SCHEME, DataSet, FileKey, FilePattern, Folder, JOB_SCHEME, JobHandle, OutputFile, Pool, Spec,
+};
 use taskbag_sandbox::{Manifest, OptionKind, OptionSpec};
 
 use crate::error::{Context, Result, invalid_input};
-use crate::files::file_pattern::FilePattern;
 use crate::files::input_folder::InputFolder;
 use crate::files::local_paths::LocalPaths;
+use crate::files::staged_file::is_device;
 use crate::files::upload::{FileSet, InPlaceInputs, add_in_place, companions_beside, file_name, folder_name};
 use crate::usage_error;
-
-const DATA_SCHEME: &str = "data:";
 
 #[derive(Default)]
 pub(crate) struct JobFiles {
     /// Each option that names a data set, and that name.
     data_sets: Vec<(OptionSpec, String)>,
+    /// Each option that names another job's output, and that `JOB/OPTION`.
+    pub job_outputs: Vec<(OptionSpec, String)>,
     /// Each option that names a file on this machine.
     uploads: Vec<(String, FileSet)>,
     /// Each option that names a folder on this machine.
@@ -41,6 +43,11 @@ impl JobFiles {
         let mut files = Self::default();
         for option in &manifest.options {
             let Some(Value::String(given)) = options.get_mut(&option.name) else { continue };
+            let is_input = matches!(option.kind, OptionKind::Input | OptionKind::InputFolder);
+            if let Some(reference) = given.strip_prefix(JOB_SCHEME).filter(|_| is_input) {
+                files.job_outputs.push((option.clone(), reference.into()));
+                continue;
+            }
             let path = Path::new(given);
             *given = match (option.kind, given.strip_prefix(DATA_SCHEME)) {
                 (OptionKind::Input | OptionKind::InputFolder, Some(name)) => {
@@ -51,55 +58,57 @@ impl JobFiles {
                     files.add_input(option, path, pattern)?
                 }
                 (OptionKind::Input | OptionKind::InputFolder, None) => {
-                    usage_error!("--{} must name a stored data set, as {DATA_SCHEME}NAME", option.name)
+                    usage_error!(
+                        "--{} must name a stored data set, as {DATA_SCHEME}NAME, or an output, as {JOB_SCHEME}JOB/OPTION",
+                        option.name
+                    )
                 }
                 (OptionKind::Output, _) => files.add_output(option, path, is_local)?,
                 (OptionKind::OutputFolder, _) => files.add_output_folder(option, path, is_local)?,
                 _ => continue,
             };
         }
-        if !is_local {
-            files.check_output_names_differ()?;
-        }
+        files.check_output_names_differ()?;
         Ok(files)
     }
 
-    /// Pins the data sets, uploads the other inputs, and lists them all in `spec`. The folder of each pin is added to
-    /// `pinned`, even if this fails. With `in_place`, regular files are not uploaded.
-    pub async fn store_inputs(
-        &self,
-        handle: &JobHandle,
-        spec: &mut Spec,
-        pinned: &mut Vec<String>,
-        in_place: Option<&dyn InPlaceInputs>,
-    ) -> Result<()> {
-        let mut options: Map<String, Value> = serde_json::from_str(&spec.options)?;
+    /// Pins the data sets for `handle`'s job, and lists them in `spec`. The folder of each pin is added to `pinned`, even
+    /// if this fails.
+    pub async fn pin_data_sets(&self, handle: &JobHandle, spec: &mut Spec, pinned: &mut Vec<String>) -> Result<()> {
         for (option, name) in &self.data_sets {
-            let data = handle.pin_data_set(name).await?;
-            let DataSet { file_name, folder, content, companions, folder_size, .. } = data;
-            pinned.push(folder.clone());
-            check_kind(option, folder_size.is_some(), &format!("{DATA_SCHEME}{name}"))?;
-            let is_listing = folder_size.is_some();
-            spec.inputs.extend(inputs(&option.name, &folder, content, companions).map(|it| Input { is_listing, ..it }));
-            options.insert(option.name.clone(), file_name.into());
+            let data_set = handle.pin_data_set(name).await?;
+            pinned.push(data_set.folder.clone());
+            read_data_set(spec, option, data_set)?;
         }
-        spec.options = Value::Object(options).to_string();
+        Ok(())
+    }
+
+    /// Lists the data sets in `spec`, without keeping them from being deleted.
+    pub async fn look_up_data_sets(&self, pool: &Pool, spec: &mut Spec) -> Result<()> {
+        for (option, name) in &self.data_sets {
+            read_data_set(spec, option, pool.data_set(name).await?)?;
+        }
+        Ok(())
+    }
+
+    /// Uploads this machine's files into `folder`, and lists them in `spec`. With `in_place`, regular files are not
+    /// uploaded.
+    pub async fn upload(&self, folder: &Folder, spec: &mut Spec, in_place: Option<&dyn InPlaceInputs>) -> Result<()> {
         for (option, files) in &self.uploads {
             let (main, companions) = match in_place.filter(|_| files.main.is_file()) {
-                None => files.upload(handle.folder()).await?,
+                None => files.upload(folder).await?,
                 Some(in_place) => {
-                    let add = |path: &Path| add_in_place(in_place, handle.folder(), path);
+                    let add = |path: &Path| add_in_place(in_place, folder, path);
                     let companions =
                         files.companions.iter().map(|(extension, path)| Ok((extension.clone(), add(path)?)));
                     (add(&files.main)?, companions.collect::<Result<_>>()?)
                 }
             };
-            spec.inputs.extend(inputs(option, handle.folder().path(), main, companions));
+            spec.read_file(option, folder.path(), main, companions);
         }
         for (option, files) in &self.folder_uploads {
-            let content = handle.folder().put_listing(&files.upload(handle.folder(), in_place).await?).await?;
-            let (key, folder) = (FileKey::new(option, None), handle.folder().path().into());
-            spec.inputs.push(Input { key, folder, content, is_listing: true });
+            let listing = folder.put_listing(&files.upload(folder, in_place).await?).await?;
+            spec.read_folder(option, folder.path(), listing);
         }
         Ok(())
     }
@@ -156,15 +165,18 @@ impl JobFiles {
 
     /// Over HTTP an output is fetched by its name alone.
     fn check_output_names_differ(&self) -> Result<()> {
+        let is_discarded =
+            |option| self.local_paths.outputs.get(&FileKey::new(option, None)).is_some_and(|it| is_device(it));
+        let mut kept = self.outputs.iter().filter(|output| !is_discarded(&output.key.option));
         let mut names = BTreeSet::new();
-        if let Some(OutputFile { key, name, .. }) = self.outputs.iter().find(|output| !names.insert(&output.name)) {
+        if let Some(OutputFile { key, name, .. }) = kept.find(|output| !names.insert(&output.name)) {
             usage_error!("{key} and another output would both be named {name}: rename one");
         }
         Ok(())
     }
 }
 
-fn check_kind(option: &OptionSpec, is_folder: bool, given: &str) -> Result<()> {
+pub(super) fn check_kind(option: &OptionSpec, is_folder: bool, given: &str) -> Result<()> {
     match (is_folder, option.kind) {
         (true, _) if !option.reads_folder() => {
             invalid_input!("cannot read {given}, given as --{}: it is a folder", option.name)
@@ -174,17 +186,8 @@ fn check_kind(option: &OptionSpec, is_folder: bool, given: &str) -> Result<()> {
     }
 }
 
-fn inputs(
-    option: &str,
-    folder: &str,
-    main: Content,
-    companions: impl IntoIterator<Item = (String, Content)>,
-) -> impl Iterator<Item = Input> {
-    let companions = companions.into_iter().map(|(extension, content)| (Some(extension), content));
-    [(None, main)].into_iter().chain(companions).map(move |(extension, content)| Input {
-        key: FileKey::new(option, extension.as_deref()),
-        folder: folder.into(),
-        content,
-        is_listing: false,
-    })
+fn read_data_set(spec: &mut Spec, option: &OptionSpec, data_set: DataSet) -> Result<()> {
+    check_kind(option, data_set.folder_size.is_some(), &format!("{DATA_SCHEME}{}", data_set.name))?;
+    spec.read_data_set(&option.name, data_set);
+    Ok(())
 }

@@ -1,12 +1,14 @@
 //! Submitting jobs, following them, swapping their code and downloading their outputs.
 
+mod bag_items;
+pub(crate) mod checked_request;
 mod download;
-mod file_items;
-mod job_files;
+pub(crate) mod job_files;
 pub(crate) mod logs;
 mod lookup;
 mod options;
 mod redo;
+pub(crate) mod sources;
 mod status;
 pub(crate) mod submit;
 mod swap;

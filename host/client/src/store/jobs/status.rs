@@ -32,7 +32,7 @@ impl StoreClient {
         Ok(self.read_status(job).await?)
     }
 
-    async fn read_status(&self, job: &Job) -> taskbag_protocol::Result<Status> {
+    pub(crate) async fn read_status(&self, job: &Job) -> taskbag_protocol::Result<Status> {
         let handle = self.pool.job_handle(job.id);
         let (pack_stats, usage, dead_letters) =
             futures::try_join!(handle.current_pack_stats(job), handle.usage(), handle.dead_letters())?;
@@ -57,6 +57,7 @@ impl StoreClient {
             name: job.spec.name.clone(),
             state: job.state,
             paused: job.paused,
+            waiting_for: self.waiting_for(job).await?,
             plugin: job.code.plugin.label.clone(),
             created: rfc3339(job.created),
             seconds: now.since(job.created).as_secs_f64(),
@@ -66,6 +67,7 @@ impl StoreClient {
                 done: phases.iter().map(|phase| phase.done).sum(),
                 failed: failing.iter().map(|(_, stats)| stats.failed).sum(),
             },
+            reused: pack_stats.iter().flat_map(|stats| stats.phases.values()).map(|phase| phase.reused).sum(),
             code: code_uses(job, &pack_stats),
             discarded: job.discarded.iter().map(|component| component.label.clone()).collect(),
             result: match &job.result {
@@ -89,8 +91,17 @@ impl StoreClient {
             group: job.spec.group.clone(),
             priority: job.spec.priority,
             storage: StorageStatus { requests: usage.requests(), usage, dollars: self.prices.cost(&usage) },
+            schedule: job.spec.schedule.clone(),
+            notice: job.notice.as_ref().map(Into::into),
             info: JobInfo::from(job),
         })
+    }
+
+    pub(crate) async fn waiting_for(&self, job: &Job) -> taskbag_protocol::Result<Vec<String>> {
+        let is_ahead =
+            |time: &Timestamp| job.is_waiting && job.state == State::Running && *time > self.pool.env().now();
+        let jobs = self.pool.unfinished_sources(job).await?;
+        Ok(jobs.iter().map(ToString::to_string).chain(job.spec.not_before.filter(is_ahead).map(rfc3339)).collect())
     }
 }
 

@@ -1,23 +1,18 @@
 //! Turning a request into a running job.
 
-use std::collections::BTreeMap;
-
 use futures::future::{join_all, try_join_all};
-use serde_json::Value;
-use taskbag_protocol::{Digest, Error, Input, Item, Job, JobHandle, Spec, WorkerId, record};
+use taskbag_protocol::{Digest, Error, Input, Item, Job, JobHandle, JobId, Spec, WorkerId, record};
 
-use super::file_items::{command_pattern, file_items};
+use super::checked_request::CheckedRequest;
 use super::job_files::JobFiles;
-use super::options;
+use super::sources::PlannedJobs;
 use crate::client::BeforeStart;
-use crate::error::{Result, fail};
-use crate::files::file_pattern::FilePattern;
+use crate::error::{Result, fail, invalid_input};
 use crate::files::local_paths::LocalPaths;
 use crate::files::upload::InPlaceInputs;
 use crate::store::store_client::StoreClient;
 use crate::types::plugin::Resolved;
 use crate::types::request::Request;
-use crate::usage_error;
 
 /// A job that has passed every check and whose inputs are stored, ready to [`submit`](Self::submit).
 pub struct Prepared {
@@ -27,8 +22,8 @@ pub struct Prepared {
     local_paths: LocalPaths,
     /// The folders of the data sets that are pinned for the job.
     pinned: Vec<String>,
-    /// For a WASI command, its files as items, with their cost hints.
-    items: Vec<(Item, f32)>,
+    /// Empty unless the job is a bag that starts with all its items.
+    items: Vec<Item>,
     meter: taskbag_storage::Meter,
 }
 
@@ -55,46 +50,23 @@ impl StoreClient {
         request: Request,
         in_place: Option<&dyn InPlaceInputs>,
     ) -> Result<Prepared> {
-        request.check()?;
-        let manifest = plugin.manifest()?;
-        let mut options = options::complete(manifest, &request.options)?;
-        let mut chosen = BTreeMap::new();
-        for (import, component) in &request.with {
-            chosen.insert(import.clone(), self.resolve(component).await?);
-        }
-        let code = self.assemble(plugin, chosen).await?;
+        let checked = self.check_request(plugin, request, &PlannedJobs::new()).await?;
+        let id = self.pool.handle_for(&checked.spec).await?.id();
+        self.store_inputs(id, checked, in_place).await
+    }
 
-        let runs_command = plugin.inspection.is_command;
-        if runs_command && request.template.is_open_bag {
-            usage_error!("{} is a WASI command, whose items are files: use `taskbag each`", plugin.component.label);
-        }
-        let pattern = if runs_command { command_pattern(&options)? } else { FilePattern::default() };
-        let files = JobFiles::from_options(manifest, &mut options, request.reads_files, &pattern)?;
-        if let Some(output) = files.outputs.iter().find(|output| request.template.is_open_bag && !output.is_folder) {
-            usage_error!("an open bag gives rows and no files, except in a folder, so it cannot take {}", output.key);
-        }
-        let spec = Spec {
-            options: Value::Object(options).to_string(),
-            inputs: Vec::new(),
-            outputs: files.outputs.clone(),
-            is_open_bag: request.template.is_open_bag || runs_command,
-            runs_command,
-            ..request.template
-        };
-        files.local_paths.check(None)?;
-
+    /// Stores the inputs of the job that is to have this id.
+    pub(crate) async fn store_inputs(
+        &self,
+        id: JobId,
+        CheckedRequest { spec, code, files, items }: CheckedRequest,
+        in_place: Option<&dyn InPlaceInputs>,
+    ) -> Result<Prepared> {
         let (pool, meter) = self.pool.metered();
         let local_paths = files.local_paths.clone();
-        let mut prepared = Prepared {
-            handle: pool.new_job_handle(),
-            spec,
-            code,
-            local_paths,
-            pinned: Vec::new(),
-            items: Vec::new(),
-            meter,
-        };
-        match prepared.store_inputs(&files, &pattern, in_place).await {
+        let mut prepared =
+            Prepared { handle: pool.job_handle(id), spec, code, local_paths, pinned: Vec::new(), items, meter };
+        match prepared.store_files(&files, in_place).await {
             Ok(()) => Ok(prepared),
             Err(error) => {
                 prepared.discard().await;
@@ -114,19 +86,22 @@ impl Prepared {
         let mut spec = self.spec.clone();
         // The folder is the job's own, and the content names the bytes.
         spec.inputs.iter_mut().for_each(|input| input.folder.clear());
+        // A delay gives another time whenever it is read.
+        spec.not_before = None;
         Digest::of(&record::encode(&(spec, &self.code)))
     }
 
+    /// If an earlier submission had the same key, returns its job instead.
     pub async fn submit(mut self) -> Result<Job> {
-        if let Err(error) = try_join_all(self.spec.inputs.iter().map(|input| self.check_still_stored(input))).await {
+        if let Some(outcome) = self.check_before_submitting().await.transpose() {
             self.discard().await;
-            return Err(error);
+            return outcome;
         }
         // After a failure the job's record may still appear, so the pins stay until they expire.
         let (spec, code) = (self.spec.clone(), self.code.clone());
-        let job = match spec.runs_command {
-            true => self.handle.submit_closed_bag(spec, code, std::mem::take(&mut self.items)).await?,
-            false => self.handle.submit(spec, code).await?,
+        let job = match self.items.is_empty() {
+            true => self.handle.submit(spec, code).await?,
+            false => self.handle.submit_closed_bag(spec, code, std::mem::take(&mut self.items)).await?,
         };
         // The job is accepted, so nothing from here on is a reason to report failure.
         self.unpin().await;
@@ -137,20 +112,30 @@ impl Prepared {
     /// Deletes what was stored for a job that will not be submitted. `gc` collects whatever this leaves.
     pub async fn discard(self) {
         self.unpin().await;
-        self.handle.clean_up_and_unlist().await.ok();
+        // Another submission with the same key may be storing its inputs in the same folder.
+        if self.spec.key.is_none() || matches!(self.handle.find_job().await, Ok(Some(_))) {
+            self.handle.clean_up_and_unlist().await.ok();
+        }
     }
 
-    async fn store_inputs(
-        &mut self,
-        files: &JobFiles,
-        pattern: &FilePattern,
-        in_place: Option<&dyn InPlaceInputs>,
-    ) -> Result<()> {
-        files.store_inputs(&self.handle, &mut self.spec, &mut self.pinned, in_place).await?;
-        if self.spec.runs_command {
-            self.items = file_items(&self.handle, &self.spec, pattern).await?;
+    /// Returns the job of an earlier submission with the same key, or else checks that the inputs are still stored.
+    async fn check_before_submitting(&self) -> Result<Option<Job>> {
+        if let Some(earlier) = self.handle.find_submitted(&self.spec, &self.code).await? {
+            return Ok(Some(earlier));
         }
-        Ok(())
+        try_join_all(self.spec.inputs.iter().map(|input| self.check_still_stored(input))).await?;
+        Ok(None)
+    }
+
+    async fn store_files(&mut self, files: &JobFiles, in_place: Option<&dyn InPlaceInputs>) -> Result<()> {
+        let Self { handle, spec, pinned, .. } = self;
+        files.pin_data_sets(handle, spec, pinned).await?;
+        files.upload(handle.folder(), spec, in_place).await?;
+        if in_place.is_some() {
+            // Its tasks run here and now, so the job cannot wait for others.
+            handle.pool().read_chained_inputs(spec).await?;
+        }
+        check_has_files(handle, spec).await
     }
 
     async fn unpin(&self) {
@@ -166,5 +151,16 @@ impl Prepared {
             }
             read => Ok(read.map(drop)?),
         }
+    }
+}
+
+/// Refuses a WASI command whose folder is known and has nothing for it.
+pub(crate) async fn check_has_files(handle: &JobHandle, spec: &Spec) -> Result<()> {
+    if !spec.runs_command || spec.inputs.is_empty() {
+        return Ok(());
+    }
+    match handle.check_has_files(spec).await {
+        Err(Error::Invalid(why)) => invalid_input!("{why}"),
+        checked => Ok(checked?),
     }
 }

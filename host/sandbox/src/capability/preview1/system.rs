@@ -1,6 +1,6 @@
 //! The preview 1 functions for arguments, clocks, random numbers and waiting.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use rand::Rng;
 use wasmtime_wasi::p2::FsResult;
@@ -65,8 +65,8 @@ impl Call<'_> {
 
     fn now(&self, clock: u32) -> FsResult<Duration> {
         match clock {
-            REAL_TIME_CLOCK => Ok(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
-            1..=LAST_CLOCK => Ok(self.process.started.elapsed()),
+            REAL_TIME_CLOCK => Ok(self.process.clock.wall()),
+            1..=LAST_CLOCK => Ok(self.process.clock.monotonic()),
             _ => Err(ErrorCode::Invalid.into()),
         }
     }
@@ -82,6 +82,7 @@ impl Call<'_> {
         let mut awaited = (0..count).map(read).collect::<FsResult<Vec<_>>>()?;
         let delay = awaited.iter().map(|subscription| subscription.delay).min().unwrap_or_default();
         if !delay.is_zero() {
+            self.process.clock.count_wait(delay);
             tokio::time::sleep(delay).await;
         }
         awaited.retain(|subscription| subscription.delay == delay);

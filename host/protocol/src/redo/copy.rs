@@ -13,22 +13,22 @@ use crate::{
 };
 
 /// No further commit is read once the copied results take this much memory. The other tasks move to new packs.
-const MAX_REUSED_BYTES: usize = 32 << 20;
+const MAX_COPIED_BYTES: usize = 32 << 20;
 
 /// What a worker does with a pack's tasks after a redo.
-pub enum Reuse {
-    /// Commit these outcomes as the work of `code`. Some are reused, and the rest are [`Outcome::Unstarted`].
+pub enum Copied {
+    /// Commit these outcomes as the work of `code`. Some are copied, and the rest are [`Outcome::Unstarted`].
     Commit { code: Code, outcomes: Vec<(Task, Outcome)> },
-    /// Run the tasks, because none has an outcome to reuse.
+    /// Run the tasks, because none has an outcome to copy.
     Run(Vec<Task>),
 }
 
 impl JobHandle {
     /// Looks for earlier outcomes of `tasks` that still hold. A commit records one version of the code, so only the
-    /// outcomes of one version are reused at a time.
+    /// outcomes of one version are copied at a time.
     ///
     /// Each task that is passed on refers to the very pack in which it last succeeded, or to none.
-    pub async fn reuse_outcomes(&self, job: &Job, mut tasks: Vec<Task>) -> Result<Reuse> {
+    pub async fn copy_earlier_outcomes(&self, job: &Job, mut tasks: Vec<Task>) -> Result<Copied> {
         let runs = self.earlier_runs(tasks.iter().filter_map(|task| Some((task.id, task.earlier?))).collect()).await?;
         let mut candidates = BTreeMap::<PackRef, HashMap<TaskId, &EarlierRun>>::new();
         for task in &mut tasks {
@@ -43,10 +43,10 @@ impl JobHandle {
         }
 
         let mut code = None;
-        let mut reused = HashMap::new();
+        let mut copied = HashMap::new();
         let mut bytes = 0;
         for (pack, runs) in candidates {
-            if bytes > MAX_REUSED_BYTES {
+            if bytes > MAX_COPIED_BYTES {
                 break;
             }
             let commit = self.commit_of(pack.id()).await?;
@@ -60,17 +60,17 @@ impl JobHandle {
                 {
                     let effects = self.effects_of(&commit, &run.task, results, then.clone()).await?;
                     bytes += effects.weight;
-                    reused.insert(*task, self.ended_with(effects, &commit, stats, run));
+                    copied.insert(*task, self.ended_with(effects, &commit, stats, run));
                 }
             }
         }
 
-        let Some(code) = code else { return Ok(Reuse::Run(tasks)) };
+        let Some(code) = code else { return Ok(Copied::Run(tasks)) };
         let with_outcome = |task: Task| {
-            let outcome = reused.remove(&task.id).map_or(Outcome::Unstarted, |ended| Outcome::Ended(Box::new(ended)));
+            let outcome = copied.remove(&task.id).map_or(Outcome::Unstarted, |ended| Outcome::Ended(Box::new(ended)));
             (task, outcome)
         };
-        Ok(Reuse::Commit { code, outcomes: tasks.into_iter().map(with_outcome).collect() })
+        Ok(Copied::Commit { code, outcomes: tasks.into_iter().map(with_outcome).collect() })
     }
 
     /// Blobs are named by their hashes, so equal content has equal bytes. A rank's input includes the messages of the

@@ -2,18 +2,17 @@
 
 use glob::{MatchOptions, Pattern};
 
-use crate::error::Result;
-use crate::usage_error;
+use crate::{Error, Result};
 
 /// The default takes every file.
 #[derive(Clone, Default)]
-pub(crate) struct FilePattern(Option<Pattern>);
+pub struct FilePattern(Option<Pattern>);
 
 impl FilePattern {
     pub fn parse(text: &str) -> Result<Self> {
         match Pattern::new(text) {
             Ok(pattern) => Ok(Self(Some(pattern))),
-            Err(why) => usage_error!("--glob {text:?} is no pattern: {}", why.msg),
+            Err(why) => Err(Error::Invalid(format!("--glob {text:?} is no pattern: {}", why.msg))),
         }
     }
 
