@@ -124,10 +124,39 @@ fn no_name_leaves_the_output_folder_or_replaces_an_input() {
 }
 
 #[test]
-fn a_path_that_two_tasks_write_is_left_out_and_named() {
-    let pool = with_inputs(Pool::local(), &files([("a", ""), ("b", ""), ("d/c", "")]));
-    assert_has(pool.fails(&format!("{EACH} -- write /out/log")).stderr, "2 tasks wrote \"log\"");
-    assert_eq!(pool.read_folder("out"), files([("d/log", "written")]));
+fn a_path_that_two_tasks_write_fails_the_job_until_the_program_is_corrected() {
+    let pool = with_inputs(Pool::local(), &files([("a", "one"), ("b", "two"), ("d/c", "three")]));
+    fs::copy(&*PREVIEW1, pool.path("cat.wasm")).unwrap();
+    let status = pool.failed_job("each --name clash cat.wasm --in in --out out");
+    assert_eq!(status["state"], "failed");
+    assert_has(&status["error"], "in --out, 2 tasks wrote \"copy\"");
+    assert!(!pool.path("out").exists());
+
+    pool.ok("swap clash tool.wasm");
+    pool.ok("retry clash");
+    pool.ok("wait clash --workers 1");
+    assert_eq!(pool.read_folder("out"), files([("a", "ONE"), ("b", "TWO"), ("d/c", "THREE")]));
+}
+
+#[test]
+fn a_crash_is_called_the_programs() {
+    let pool = with_inputs(Pool::local(), &files([("a", "")]));
+    for (argument, cause) in [("abort", "a: the program crashed"), ("panic", "a: the program panicked at")] {
+        assert_has(&pool.failed_job(&format!("{EACH} -- {argument}"))["failures"][0]["error"], cause);
+    }
+}
+
+#[test]
+fn a_redo_replaces_all_that_the_old_program_wrote() {
+    let pool = with_inputs(Pool::local(), &files([("a/in", "one"), ("b/in", "two")]));
+    fs::copy(&*PREVIEW1, pool.path("cat.wasm")).unwrap();
+    pool.ok("each --name shout cat.wasm --in in --out out");
+    assert_eq!(pool.read_folder("out").len(), 4);
+    pool.ok("swap shout tool.wasm");
+    pool.ok("redo shout cat.wasm");
+    let status = pool.json("wait shout --workers 1 --out again");
+    assert_eq!([&status["tasks"]["done"], &status["tasks"]["total"]], [2, 2]);
+    assert_eq!(pool.read_folder("again"), files([("a/in", "ONE"), ("b/in", "TWO")]));
 }
 
 #[test]

@@ -72,3 +72,31 @@ fn the_items_of_an_open_bag_write_into_one_folder() {
     pool.ok("map --items items.jsonl --results results.csv copier.wasm --source in --out new/mapped");
     assert_eq!(pool.read_folder("new/mapped"), pool.read_folder("out"));
 }
+
+#[test]
+fn closing_a_bag_fails_it_if_two_of_its_items_wrote_one_path() {
+    let pool = with_copier(&files([("a", ""), ("b", "")]));
+    let job = pool.ok("bag open copier.wasm --source in --out out --rename same");
+    pool.write("items.jsonl", "\"a\"\n\"b\"\n");
+    pool.ok(&format!("bag add {job} items.jsonl"));
+    let _worker = pool.worker("");
+    pool.until_status(&job, "both items are done", |status| status["tasks"]["done"] == 2);
+    pool.ok(&format!("bag close {job}"));
+    assert_has(&pool.failed_job(&format!("wait {job}"))["error"], "2 tasks wrote \"same\"");
+}
+
+#[test]
+fn a_redo_of_a_map_writes_its_folder_anew() {
+    let pool = with_copier(&files([("a", "one"), ("b", "two")]));
+    pool.write("items.jsonl", "\"a\"\n\"b\"\n");
+    pool.ok("map --name copy --items items.jsonl --results results.csv copier.wasm --source in --out out");
+    let results = pool.read("results.csv");
+    // An empty custom section makes another version.
+    pool.write("next.wasm", [pool.read("copier.wasm"), b"\0\x02\x01x".into()].concat());
+    fs::remove_dir_all(pool.path("out")).unwrap();
+    pool.ok("swap copy next.wasm");
+    pool.ok("redo copy copier.wasm");
+    let status = pool.json("wait copy --workers 1");
+    assert_eq!((&status["code"][0]["plugin"], &status["code"][0]["tasks"]), (&"next.wasm".into(), &2.into()));
+    assert_eq!((pool.read_folder("out"), pool.read("results.csv")), (pool.read_folder("in"), results));
+}

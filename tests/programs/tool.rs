@@ -24,6 +24,8 @@ fn main() -> io::Result<()> {
         }
         ["write", path] => fs::write(path, "written"),
         ["echo", ref words @ ..] => writeln!(io::stdout(), "{words:?}"),
+        ["abort"] => process::abort(),
+        ["panic"] => panic!("on purpose"),
         ["spin"] => loop {
             std::hint::spin_loop();
         },

@@ -44,7 +44,7 @@ pub use job::{
     ChainedInput, Code, Component, DATA_SCHEME, DeadLetter, FileKey, Grants, Input, JOB_SCHEME, Job, JobHandle, Limits,
     Output, OutputFile, Results, RetryOptions, Spec, State, Target, Unsent,
 };
-pub use listing::{FolderOutput, FolderSize, Listing, MAX_FOLDER_FILES, check_path};
+pub use listing::{FolderSize, Listing, MAX_FOLDER_FILES, check_path};
 pub use migration::{Upgraded, upgrade_row};
 pub use notice::{Notice, NoticeSecret, NoticeSender, NoticeState, Undelivered};
 pub use open_bag::{AddOutcome, Item, ItemReader, ItemRow, Producer, ReadOptions, ResultReader, ResumePoint, RowKey};

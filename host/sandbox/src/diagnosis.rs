@@ -16,12 +16,28 @@ use crate::runtime::time_limit::OutOfTime;
 /// The log keeps more of each line.
 const MAX_QUOTED_LINE_BYTES: usize = 500;
 
+/// What a message calls the guest.
+#[derive(Clone, Copy)]
+pub(crate) enum GuestKind {
+    Plugin,
+    Command,
+}
+
+impl GuestKind {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Plugin => "plugin",
+            Self::Command => "program",
+        }
+    }
+}
+
 /// A guest is deterministic, so whatever stopped it would stop it again, except for the clock and the host.
-pub(crate) fn failure(trap: &Error, stderr_tail: &StderrTail, backtrace: bool) -> Failure {
+pub(crate) fn failure(kind: GuestKind, trap: &Error, stderr_tail: &StderrTail, backtrace: bool) -> Failure {
     if let Some(failure @ (Failure::Transient(_) | Failure::Interrupted(_))) = trap.downcast_ref() {
         return failure.clone();
     }
-    let message = describe(trap, stderr_tail, backtrace);
+    let message = describe(kind, trap, stderr_tail, backtrace);
     if trap.is::<OutOfTime>() {
         Failure::Transient(message)
     } else if trap.is::<PoolConcurrencyLimitError>() || trap.is::<rustix::io::Errno>() {
@@ -32,8 +48,8 @@ pub(crate) fn failure(trap: &Error, stderr_tail: &StderrTail, backtrace: bool) -
 }
 
 /// The first line gives the cause. The end of standard error follows it, and then the backtrace if it is wanted.
-pub(crate) fn describe(trap: &Error, stderr_tail: &StderrTail, backtrace: bool) -> String {
-    let mut text = cause(trap, stderr_tail);
+pub(crate) fn describe(kind: GuestKind, trap: &Error, stderr_tail: &StderrTail, backtrace: bool) -> String {
+    let mut text = cause(kind.noun(), trap, stderr_tail);
     if !stderr_tail.lines.is_empty() {
         text += "\nstandard error ended with:";
         stderr_tail.lines.iter().for_each(|line| text += &format!("\n  {}", shortened(line)));
@@ -44,7 +60,7 @@ pub(crate) fn describe(trap: &Error, stderr_tail: &StderrTail, backtrace: bool) 
     text
 }
 
-fn cause(trap: &Error, stderr_tail: &StderrTail) -> String {
+fn cause(guest: &str, trap: &Error, stderr_tail: &StderrTail) -> String {
     if let Some(error) = trap.downcast_ref::<OutOfMemory>() {
         error.to_string()
     } else if let Some(error) = trap.downcast_ref::<OutOfTime>() {
@@ -53,7 +69,7 @@ fn cause(trap: &Error, stderr_tail: &StderrTail) -> String {
         failure.to_string()
     } else if let Some((place, message)) = stderr_tail.panic.split_first() {
         let message: Vec<_> = message.iter().map(|line| shortened(line)).collect();
-        format!("the plugin panicked at {} {}", shortened(place), message.join("\n"))
+        format!("the {guest} panicked at {} {}", shortened(place), message.join("\n"))
     } else if stderr_tail.lines.back().is_some_and(|line| line.starts_with("memory allocation of ")) {
         "the task ran out of memory: it asked for more than WebAssembly's 4 GiB hold. Make the tasks smaller".into()
     } else if overflowed_stack(trap) {
@@ -67,7 +83,7 @@ fn cause(trap: &Error, stderr_tail: &StderrTail) -> String {
              WASI's. Drop those that it has finished with"
         )
     } else {
-        format!("the plugin crashed ({}): `taskbag replay` shows where", trap.root_cause())
+        format!("the {guest} crashed ({}): `taskbag replay` shows where", trap.root_cause())
     }
 }
 

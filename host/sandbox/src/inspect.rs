@@ -11,6 +11,7 @@ use wasmtime::component::{Component, InstancePre};
 use crate::component::command::{PREVIEW1_ENTRY, command_manifest, is_preview1_command};
 use crate::component::interfaces::{HostInterface, PLUGIN_INTERFACE, short_name};
 use crate::component::signature::{HOW_TO_BUILD, Signature, damaged, unknown_import};
+use crate::diagnosis::GuestKind;
 use crate::error::off_thread;
 use crate::guest::Guest;
 use crate::runtime::engine;
@@ -99,7 +100,7 @@ async fn read_manifest(linked: InstancePre<Guest>) -> Result<Manifest> {
     match time_limit.enforce(call).await {
         Ok(json) => Manifest::parse(&json),
         Err(trap) => {
-            let cause = diagnosis::describe(&trap, &store.data().task.console.finish(), false);
+            let cause = diagnosis::describe(GuestKind::Plugin, &trap, &store.data().task.console.finish(), false);
             Err(Error::Incompatible(format!("the plugin gave no manifest: {cause}")))
         }
     }

@@ -18,6 +18,7 @@ use crate::comparison::{self, Measure, Observed};
 use crate::compiled::Compiled;
 use crate::component::command::PREVIEW1_ENTRY;
 use crate::component::interfaces::{HostInterface, PLUGIN_INTERFACE, short_name};
+use crate::diagnosis::GuestKind;
 use crate::guest::Guest;
 use crate::runtime::engine;
 use crate::runtime::memory::MemoryMeter;
@@ -136,7 +137,7 @@ impl Program {
             return self.run_command(run, options).await;
         }
         let (guest, result) = self.run_guest(run, None, options, None).await;
-        finish_run(guest, result, options.backtrace)
+        finish_run(GuestKind::Plugin, guest, result, options.backtrace)
     }
 
     /// Like [`run`](Self::run), as part of a comparison.
@@ -148,7 +149,7 @@ impl Program {
         let mut measures = Vec::new();
         let (guest, result) = self.run_guest(run, None, options, Some(&mut measures)).await;
         let called_left_out_import = result.as_ref().is_err_and(|trap| trap.is::<link::StubCalled>());
-        let (run, outcome) = finish_run(guest, result, options.backtrace);
+        let (run, outcome) = finish_run(GuestKind::Plugin, guest, result, options.backtrace);
         (run, outcome, Observed { measures, called_left_out_import })
     }
 
@@ -163,7 +164,7 @@ impl Program {
         };
         let (mut guest, result) = self.run_guest(run, Some(command), options, None).await;
         let command = guest.command.take().expect("the guest was made with a command");
-        let (mut run, mut outcome) = finish_run(guest, interpret_exit(result), options.backtrace);
+        let (mut run, mut outcome) = finish_run(GuestKind::Command, guest, interpret_exit(result), options.backtrace);
         if outcome.is_ok() {
             outcome = command.set_outputs(&mut run).await;
         }
@@ -229,7 +230,7 @@ fn interpret_exit(result: Returned) -> Returned {
     }
 }
 
-fn finish_run(guest: Guest, result: Returned, backtrace: bool) -> (TaskRun, Result<(), Failure>) {
+fn finish_run(kind: GuestKind, guest: Guest, result: Returned, backtrace: bool) -> (TaskRun, Result<(), Failure>) {
     let mut task = guest.task;
     let stderr_tail = task.console.finish().map(|line| task.secrets.redact(line));
     task.log_printed();
@@ -238,7 +239,7 @@ fn finish_run(guest: Guest, result: Returned, backtrace: bool) -> (TaskRun, Resu
         (None, Ok(Ok(()))) => Ok(()),
         (None, Ok(Err(plugin::Failure::Transient(message)))) => Err(Failure::Transient(message)),
         (None, Ok(Err(plugin::Failure::Permanent(message)))) => Err(Failure::Permanent(message)),
-        (None, Err(trap)) => Err(diagnosis::failure(&trap, &stderr_tail, backtrace)),
+        (None, Err(trap)) => Err(diagnosis::failure(kind, &trap, &stderr_tail, backtrace)),
     };
     let outcome = outcome.map_err(|failure| task.redact(failure));
     let mut run = task.run.expect("the guest was made with a task");

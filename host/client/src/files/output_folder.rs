@@ -1,19 +1,27 @@
-//! Writing the files of an output folder on this machine, each whole or not at all, and none outside the folder.
+//! Writing the files of an output folder on this machine, none outside the folder. Each appears whole or not at
+//! all, even after a power cut.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use futures::TryStreamExt;
 use futures::stream::BoxStream;
-use taskbag_protocol::{Listing, PART_BYTES};
+use rustix::process::{Resource, getrlimit};
+use taskbag_protocol::Listing;
 use tokio::runtime::Handle;
 
 use super::overwrite::OverwriteCheck;
 use super::staged_file::{StagedFile, cannot_write, check_replaceable, delete_abandoned_files};
 use crate::error::{Context, Result, fail};
+
+/// Files are synced to the disk in groups, since a sync takes as long as writing fifty small files.
+const MAX_GROUP_FILES: u64 = 1_000;
+/// A group needs disk space beside the files that it will replace.
+const MAX_GROUP_BYTES: u64 = 64 << 20;
 
 /// The bytes of a listing's files, one after another.
 pub(crate) type FileBytes = BoxStream<'static, taskbag_protocol::Result<Bytes>>;
@@ -63,14 +71,45 @@ impl OutputFolder {
             fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
             delete_abandoned_files(folder);
         }
+        // The files of a group are all open at once.
+        let max_files = getrlimit(Resource::Nofile).current.map_or(MAX_GROUP_FILES, |it| MAX_GROUP_FILES.min(it / 4));
+        let (mut group, mut group_bytes) = (Vec::new(), 0);
         for (path, size) in &self.files {
             let staged = StagedFile::create_at(path, path.clone())?;
             source.copy_next(*size, staged.file()).with_context(|| cannot_write(path))?;
-            // Waiting for the disk would take far longer than all else that a small file needs.
-            if *size < PART_BYTES as u64 { staged.commit_unsynced()? } else { staged.commit()? }
+            group.push((path.as_path(), staged));
+            group_bytes += size;
+            if group.len() as u64 >= max_files || group_bytes >= MAX_GROUP_BYTES {
+                commit_group(mem::take(&mut group))?;
+                group_bytes = 0;
+            }
         }
-        Ok(())
+        commit_group(group)
     }
+}
+
+/// No file gets its name until the bytes of all are on the disk.
+fn commit_group(group: Vec<(&Path, StagedFile)>) -> Result<()> {
+    let mut synced_devices = BTreeSet::new();
+    for (path, staged) in &group {
+        sync(staged.file(), &mut synced_devices).with_context(|| cannot_write(path))?;
+    }
+    group.into_iter().try_for_each(|(_, staged)| staged.commit_unsynced())
+}
+
+/// Syncs the whole file system that holds `file`, unless it is among `synced_devices`.
+#[cfg(target_os = "linux")]
+fn sync(file: &File, synced_devices: &mut BTreeSet<u64>) -> io::Result<()> {
+    if synced_devices.insert(std::os::unix::fs::MetadataExt::dev(&file.metadata()?)) {
+        rustix::fs::syncfs(file)?;
+    }
+    Ok(())
+}
+
+/// Unlike `File::sync_data` on macOS, this does not empty the drive's own cache for every file.
+#[cfg(not(target_os = "linux"))]
+fn sync(file: &File, _synced_devices: &mut BTreeSet<u64>) -> io::Result<()> {
+    Ok(rustix::fs::fsync(file)?)
 }
 
 /// Lets one thread write thousands of files, without a round trip to the runtime for each.

@@ -25,7 +25,7 @@ impl JobHandle {
             }
             Ok(was_open)
         };
-        self.update_job(close).await
+        self.update_job_with_folders(close).await
     }
 
     /// Changes the code from `from` to `to` for the tasks that have not started. Fails if another swap came first.

@@ -37,7 +37,7 @@ impl JobHandle {
             }
             Ok(was_outstanding)
         };
-        let mut job = self.update_job(complete).await?;
+        let mut job = self.update_job_with_folders(complete).await?;
         job.unsent.retain(|unsent| has_requested_redo && unsent.is_redo());
         self.send_unsent(&job).await
     }

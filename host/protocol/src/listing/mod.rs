@@ -5,4 +5,3 @@ mod outputs;
 
 pub(crate) use files::with_extension;
 pub use files::{FolderSize, Listing, MAX_FOLDER_FILES, check_path};
-pub use outputs::FolderOutput;

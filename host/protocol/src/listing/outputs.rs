@@ -8,38 +8,20 @@ use futures::{StreamExt, TryStreamExt, stream};
 use super::files::Listing;
 use crate::commit::Entry;
 use crate::job::READ_AHEAD;
-use crate::{Content, Error, Job, JobHandle, Output, Result, State, Target};
+use crate::{Content, Job, JobHandle, Output, Result, State, Target};
 
-/// What a finished job wrote into one folder.
-#[derive(Debug, Default)]
-pub struct FolderOutput {
-    pub listing: Listing,
-    /// Why some files are missing from the listing, as when two items of an open bag wrote the same path.
-    pub fault: Option<String>,
-}
-
-impl FolderOutput {
-    /// Leaves out every file whose path is not its own.
-    fn of(option: &str, mut files: Vec<(String, Content)>) -> Self {
-        files.sort_by(|one, other| one.0.cmp(&other.0));
-        let mut output = Self::default();
-        for same_path in files.chunk_by(|one, other| one.0 == other.0) {
-            let (path, content) = &same_path[0];
-            let inserted = match same_path.len() {
-                1 => output.listing.insert(path.clone(), content.clone()),
-                count => Err(format!("{count} tasks wrote {path:?}, and each file must be left to one task")),
-            };
-            if let Err(why) = inserted {
-                output.fault.get_or_insert_with(|| format!("in --{option}, {why}"));
-            }
+/// Fails unless each path is one task's own.
+fn listing_of(mut files: Vec<(String, Content)>) -> Result<Listing, String> {
+    files.sort_by(|one, other| one.0.cmp(&other.0));
+    let mut listing = Listing::default();
+    for same_path in files.chunk_by(|one, other| one.0 == other.0) {
+        let (path, content) = &same_path[0];
+        if same_path.len() > 1 {
+            return Err(format!("{} tasks wrote {path:?}, and each file must be left to one task", same_path.len()));
         }
-        output
+        listing.insert(path.clone(), content.clone())?;
     }
-
-    /// Fails if files are missing.
-    pub fn into_whole(self) -> Result<Listing> {
-        self.fault.map_or(Ok(self.listing), |fault| Err(Error::Invalid(fault)))
-    }
+    Ok(listing)
 }
 
 impl JobHandle {
@@ -54,29 +36,57 @@ impl JobHandle {
             }
         }
         for (option, files) in folders {
-            let FolderOutput { listing, fault } = FolderOutput::of(&option, files);
-            if let Some(fault) = fault {
-                return Ok(Err(fault));
-            }
-            listed.push(Output { target: Target::Folder(option), content: self.folder().put_listing(&listing).await? });
+            let content = match listing_of(files) {
+                Ok(listing) => self.folder().put_listing(&listing).await?,
+                Err(why) => return Ok(Err(format!("in --{option}, {why}"))),
+            };
+            listed.push(Output { target: Target::Folder(option), content });
         }
         Ok(Ok(listed))
     }
 
     /// The files of the output folder that `option` names. There are none until the job is done.
-    pub async fn output_folder(&self, job: &Job, option: &str) -> Result<FolderOutput> {
-        if job.spec.is_open_bag && job.state == State::Done {
-            return Ok(FolderOutput::of(option, self.files_of_items(job, option).await?));
+    pub async fn output_folder(&self, job: &Job, option: &str) -> Result<Listing> {
+        let found = job.outputs.iter().find(|output| matches!(&output.target, Target::Folder(it) if it == option));
+        match found.filter(|_| job.state == State::Done) {
+            Some(output) => self.folder().listing(&output.content).await,
+            None => Ok(Listing::default()),
         }
-        match job.outputs.iter().find(|output| matches!(&output.target, Target::Folder(it) if it == option)) {
-            Some(output) => Ok(FolderOutput { listing: self.folder().listing(&output.content).await?, fault: None }),
-            None => Ok(FolderOutput::default()),
+    }
+
+    /// Like [`update_job`](Self::update_job), for a `change` that may finish an open bag. The bag's folders are then
+    /// listed first, so that the same write gives it its outputs, or fails it if two items wrote one path.
+    pub(crate) async fn update_job_with_folders(
+        &self,
+        mut change: impl FnMut(&mut Job) -> Result<bool>,
+    ) -> Result<Job> {
+        // The files of a finished bag depend only on its batches, so its latest batch identifies them.
+        let mut outputs_by_batch = BTreeMap::new();
+        loop {
+            let mut unlisted = None;
+            let change_if_listed = |job: &mut Job| {
+                unlisted = None;
+                let lacks_listings = job.state != State::Done && job.spec.output_folders().next().is_some();
+                let is_changed = change(job)?;
+                let has_finished = is_changed && job.spec.is_open_bag && job.state == State::Done;
+                if has_finished && lacks_listings {
+                    let Some(outputs) = outputs_by_batch.get(&job.latest_batch).cloned() else {
+                        unlisted = Some(job.clone());
+                        return Ok(false);
+                    };
+                    job.finish(None, outputs, self.pool().env().now());
+                }
+                Ok(is_changed)
+            };
+            let job = self.update_job(change_if_listed).await?;
+            let Some(bag) = unlisted else { return Ok(job) };
+            outputs_by_batch.insert(bag.latest_batch, self.store_listings(self.files_of_items(&bag).await?).await?);
         }
     }
 
     /// An open bag keeps its commits, so its files are read from those. An item's files count if its latest run
     /// succeeded in all its tasks.
-    async fn files_of_items(&self, job: &Job, wanted: &str) -> Result<Vec<(String, Content)>> {
+    async fn files_of_items(&self, job: &Job) -> Result<Vec<Output>> {
         let mut by_item = BTreeMap::<Arc<str>, Vec<_>>::new();
         for (id, batch) in self.batches_after(job, None).await? {
             for item in &batch.retried_items {
@@ -94,11 +104,9 @@ impl JobHandle {
                             failed.extend(item);
                         }
                     }
-                    for Output { target, content } in commit.outputs {
-                        if let Target::FolderFile { option, path, item: Some(item) } = target
-                            && option == wanted
-                        {
-                            by_item.entry(item).or_default().push((path, content));
+                    for output in commit.outputs {
+                        if let Target::FolderFile { item: Some(item), .. } = &output.target {
+                            by_item.entry(item.clone()).or_default().push(output);
                         }
                     }
                 }

@@ -99,6 +99,6 @@ impl JobHandle {
             }
             Ok(is_wanted)
         };
-        self.update_job(drop_request).await.map(drop)
+        self.update_job_with_folders(drop_request).await.map(drop)
     }
 }

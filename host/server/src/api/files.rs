@@ -10,7 +10,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use taskbag_client::FileStatus;
-use taskbag_protocol::{Content, FolderOutput, Job, JobHandle, Listing};
+use taskbag_protocol::{Content, Job, JobHandle, Listing};
 use utoipa::{IntoParams, ToSchema};
 
 use super::body::Binary;
@@ -88,12 +88,12 @@ pub async fn folder(
     headers: HeaderMap,
 ) -> Result<Response> {
     let job = handle.job().await?;
-    let output = output_folder(&handle, &job, &name).await?;
+    let listing = output_folder(&handle, &job, &name).await?;
     let Some(path) = query.path else {
-        let archive = tar_archive(&name, &output.into_whole()?).map_err(anyhow::Error::from)?;
+        let archive = tar_archive(&name, &listing).map_err(anyhow::Error::from)?;
         return send_content(&handle, &job, &format!("{name}.tar"), archive, &headers);
     };
-    let content = output.listing.get(&path).ok_or_else(|| Error::not_found(format!("{name:?} has no {path:?}")))?;
+    let content = listing.get(&path).ok_or_else(|| Error::not_found(format!("{name:?} has no {path:?}")))?;
     send_content(&handle, &job, path.rsplit('/').next().unwrap_or_default(), content.clone(), &headers)
 }
 
@@ -109,11 +109,11 @@ pub struct FolderFile {
     responses((status = OK, description = "The files, by path", body = Vec<FolderFile>))
 )]
 pub async fn folder_files(JobInPath(handle): JobInPath, Path((_, name)): JobAndName) -> Result<Json<Vec<FolderFile>>> {
-    let listing = output_folder(&handle, &handle.job().await?, &name).await?.into_whole()?;
+    let listing = output_folder(&handle, &handle.job().await?, &name).await?;
     Ok(Json(listing.iter().map(|(path, content)| FolderFile { path: path.into(), bytes: content.size() }).collect()))
 }
 
-async fn output_folder(handle: &JobHandle, job: &Job, name: &str) -> Result<FolderOutput> {
+async fn output_folder(handle: &JobHandle, job: &Job, name: &str) -> Result<Listing> {
     let found = job.spec.output_folders().find(|folder| folder.name == name);
     match found.filter(|_| job.state == taskbag_protocol::State::Done) {
         Some(folder) => Ok(handle.output_folder(job, &folder.key.option).await?),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
-use taskbag_protocol::{Content, FileKey, FolderOutput, Job, JobHandle, State, Target};
+use taskbag_protocol::{Content, FileKey, Job, JobHandle, State, Target};
 use taskbag_sandbox::is_extension;
 use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
@@ -96,7 +96,7 @@ impl LocalPaths {
     ) -> Result<Vec<PathBuf>> {
         let mut written = Vec::new();
         for key in job.spec.output_folders().map(|folder| &folder.key).filter(|_| job.state == State::Done) {
-            let FolderOutput { listing, fault } = handle.output_folder(job, &key.option).await?;
+            let listing = handle.output_folder(job, &key.option).await?;
             let path = match self.output_folders.get(&key.option) {
                 Some(path) => path.clone(),
                 None => {
@@ -115,9 +115,6 @@ impl LocalPaths {
             let root = overwrites.add_output_folder(key, &path)?;
             let planned = OutputFolder::plan(&key.to_string(), &root, &listing, overwrites)?;
             planned.write(handle.folder().reader(listing.concatenated()).stream(0..u64::MAX).boxed()).await?;
-            if let Some(fault) = fault {
-                fail!("{fault}. The other files are in {}", path.display());
-            }
             written.push(path);
         }
         Ok(written)
