@@ -1,9 +1,11 @@
 //! `taskbag serve`: the API, and what it refuses. The console's own tests are in `console/`.
 
+mod catalog;
 mod harness;
 mod inspection;
 mod redo;
 mod refusals;
+mod search;
 mod streams;
 
 use std::collections::BTreeSet;
@@ -158,11 +160,14 @@ fn every_json_answer_is_as_the_description_says() {
         job
     });
     let folder_job = copy_folder(&server, &[("a".into(), Vec::new())]);
+    let steps = [json!({"name": "a", "plugin": "simulator", "not_before": "1h"})];
+    server.post("pipelines", json!({"name": "one", "steps": steps})).json();
     let (description, mut checked) = (server.get("openapi.json").json(), BTreeSet::new());
     let mut check = |method: &str, path: &str, body: Value| {
         let schema = &description["paths"][path][method]["responses"]["200"]["content"]["application/json"]["schema"];
         if !schema.is_null() {
             let filled = path.replace("{job}/folders/{name}", &format!("{folder_job}/folders/copy"));
+            let filled = filled.replace("pipelines/{name}", "pipelines/one");
             let request = server.request(method, &filled.replace("{job}", &job).replace("{plugin}", "faulty"));
             conforms(&request.json(&body).send().json(), schema, &description, path);
             checked.insert(path.to_owned());
@@ -171,5 +176,6 @@ fn every_json_answer_is_as_the_description_says() {
     description["paths"].as_object().unwrap().keys().for_each(|path| check("get", path, json!({})));
     check("post", "/api/v1/jobs/{job}/compare", json!({"plugin": "faulty"}));
     check("post", "/api/v1/predict", json!({"plugin": "simulator"}));
+    check("post", "/api/v1/check", json!({"plugin": "simulator"}));
     assert!(checked.len() >= 14, "{checked:?}");
 }

@@ -154,8 +154,8 @@ pub trait Client: Send + Sync {
     async fn plugins(&self) -> Result<Vec<PluginVersions>>;
 
     /// Registers a component as the next version of `name`, which defaults to the name in its manifest, or else that of
-    /// its file.
-    async fn push_file(&self, path: &Path, name: Option<&str>) -> Result<PluginVersions>;
+    /// its file. Without `force`, it must be of the same kind as the current version.
+    async fn push_file(&self, path: &Path, name: Option<&str>, force: bool) -> Result<PluginVersions>;
 
     /// Makes a name refer to the version that was in use before its current one. Fails if that is not `expected`.
     async fn roll_back(&self, name: &str, expected: Option<u32>) -> Result<PluginVersions>;

@@ -41,6 +41,7 @@ pub use store::connection::StoreConnection;
 pub use store::estimate::Workload;
 pub use store::jobs::submit::Prepared;
 pub use store::jobs::watcher::JobWatcher;
+pub use store::search::{JobFileNames, JobQuery, JobSummary};
 pub use store::store_client::{BundledComponent, StoreClient};
 // Plain values that appear in requests and results, so that callers need no dependency on the protocol.
 pub use taskbag_protocol::{
@@ -52,7 +53,7 @@ pub use types::data_set::DataStatus;
 pub use types::demand::Demand;
 pub use types::disk_usage::{DiskUsage, DiskUsageKind};
 pub use types::job::{JobInfo, LogLine};
-pub use types::names::{JobRef, check_name};
+pub use types::names::{JobRef, check_name, check_owned_name};
 pub use types::new_job::NewJob;
 pub use types::plugin::{PluginRef, PluginVersions, Resolved};
 pub use types::request::Request;

@@ -41,8 +41,8 @@ pub use error::{Error, Result};
 pub use format::record;
 pub use id::{Digest, JobId, PackId, TaskId, WorkerId};
 pub use job::{
-    ChainedInput, Code, Component, DATA_SCHEME, DeadLetter, FileKey, Grants, Input, JOB_SCHEME, Job, JobHandle, Limits,
-    Output, OutputFile, Results, RetryOptions, Spec, State, Target, Unsent,
+    ChainedInput, Code, Component, DATA_SCHEME, DeadLetter, FileKey, Grants, Input, JOB_SCHEME, Job, JobHandle,
+    JobIndex, Limits, Output, OutputFile, Results, RetryOptions, Spec, State, Target, Unsent,
 };
 pub use listing::{FolderSize, Listing, MAX_FOLDER_FILES, check_path};
 pub use migration::{Upgraded, upgrade_row};

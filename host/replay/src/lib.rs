@@ -4,6 +4,7 @@
 //! of tasks with two versions of the code. Both use a [`Rerunner`] on a [`scratch_pool`], which keeps writes in memory.
 
 mod compare;
+mod first_task;
 mod grants;
 mod local_inputs;
 mod recording;
@@ -16,6 +17,7 @@ pub use compare::{
     CompareOptions, Comparison, Counts, Difference, Finding, MAX_RERUNS_AT_ONCE, PhaseCounts, Verdict, compare,
     outputs_agree,
 };
+pub use first_task::{FirstTaskOutcome, run_first_task};
 pub use grants::RerunGrants;
 pub use local_inputs::prepare_in_scratch;
 pub use replayer::{ReplayReport, Replayer};

@@ -3,41 +3,39 @@
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::State;
 use axum::http::header;
+use axum::response::IntoResponse;
 use axum::routing::get;
 
-use crate::state::Server;
+use crate::state::{Server, Shared};
 
-macro_rules! console_files {
-    ($($path:literal)*) => {
-        &[$((concat!("/console/", $path), include_str!(concat!("../console/", $path)))),*]
-    };
-}
-
-const CONSOLE: &[(&str, &str)] = console_files! {
-    "icon.svg" "main.js"
-    "form/field.js" "form/options.js" "form/prediction.js" "form/settings.js"
-    "job/change-code.js" "job/panels.js" "job/timeline.js"
-    "lib/api.js" "lib/catalog.js" "lib/dom.js" "lib/endings.js" "lib/format.js" "lib/uploads.js" "lib/widgets.js"
-    "map/camera.js" "map/gestures.js" "map/painter.js" "map/source.js" "map/view.js"
-    "pages/data.js" "pages/job.js" "pages/jobs.js" "pages/new-job.js" "pages/plugins.js" "pages/sign-in.js"
-    "pages/workers.js"
-    "style/controls.css" "style/job.css" "style/layout.css" "style/theme.css"
-};
-
-const INDEX: (&str, &str) = ("/", include_str!("../console/index.html"));
+/// Each file's path in a URL, and its text. The build script lists them.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/console_files.rs"));
 
 pub fn routes() -> Router<Arc<Server>> {
-    CONSOLE.iter().chain([&INDEX]).fold(Router::new(), |router, &(path, text)| {
+    FILES.iter().fold(Router::new().route("/", get(index)), |router, &(path, text)| {
         router.route(path, get(async move || ([(header::CONTENT_TYPE, media_type(path))], text)))
     })
+}
+
+async fn index(State(server): Shared) -> impl IntoResponse {
+    let tiles = server.config.base_map.as_ref().map_or("", |map| &map.tiles.origin);
+    // Trusted Types make the browser refuse to parse any string as markup.
+    let policy = format!(
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: {tiles}; connect-src 'self'; \
+         base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; \
+         trusted-types 'none'"
+    );
+    let headers =
+        [(header::CONTENT_TYPE, "text/html; charset=utf-8".into()), (header::CONTENT_SECURITY_POLICY, policy)];
+    (headers, include_str!("../console/index.html"))
 }
 
 fn media_type(path: &str) -> &'static str {
     match path.rsplit('.').next() {
         Some("css") => "text/css; charset=utf-8",
-        Some("js") => "text/javascript; charset=utf-8",
         Some("svg") => "image/svg+xml",
-        _ => "text/html; charset=utf-8",
+        _ => "text/javascript; charset=utf-8",
     }
 }

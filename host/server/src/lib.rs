@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod assets;
+mod base_map;
 mod connection;
 mod error;
 mod middleware;
@@ -22,6 +23,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 pub use access::{Access, Token};
+pub use base_map::{BaseMap, TileUrl};
 pub use state::Config;
 
 use crate::connection::{ConnectionHandle, Listener};

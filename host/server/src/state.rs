@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use axum::http::StatusCode;
-use taskbag_client::StoreClient;
+use taskbag_client::{JobSummary, StoreClient};
+use taskbag_protocol::JobIndex;
 use tokio::sync::{Mutex, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::Access;
+use crate::base_map::BaseMap;
 
 /// Each upload holds a blob in memory, so further ones wait.
 const MAX_CONCURRENT_UPLOADS: usize = 8;
@@ -17,11 +19,13 @@ pub struct Config {
     pub access: Access,
     /// For a data set with its companions.
     pub max_upload_bytes: u64,
+    pub base_map: Option<BaseMap>,
 }
 
 pub(crate) struct Server {
     pub client: StoreClient,
     pub config: Config,
+    pub job_index: JobIndex<JobSummary>,
     pub uploads: Semaphore,
     /// Held while a request runs a sample of tasks. This process has room for one sample beside its slots.
     pub sampling: Arc<Mutex<()>>,
@@ -34,7 +38,16 @@ pub(crate) type Shared = axum::extract::State<Arc<Server>>;
 impl Server {
     pub fn new(client: StoreClient, config: Config, stop: CancellationToken) -> Self {
         let uploads = Semaphore::new(MAX_CONCURRENT_UPLOADS);
-        Self { client, config, uploads, sampling: Arc::default(), responses: ResponseCounts::default(), stop }
+        let job_index = JobIndex::new(JobSummary::of);
+        Self {
+            client,
+            config,
+            job_index,
+            uploads,
+            sampling: Arc::default(),
+            responses: ResponseCounts::default(),
+            stop,
+        }
     }
 }
 

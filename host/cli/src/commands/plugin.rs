@@ -37,6 +37,9 @@ pub enum PluginCommand {
         /// The name to register it under [default: the name in its manifest, or else that of its file]
         #[arg(long)]
         name: Option<String>,
+        /// Replace a component of another kind, such as a plugin by one that only fills an import
+        #[arg(long)]
+        force: bool,
     },
     /// List the plugins in the store
     List,
@@ -73,10 +76,10 @@ impl PluginCommand {
                 let wasm = project::build(&dir)?;
                 context.show(&json!({ "wasm": wasm }), wasm.display())
             }
-            Self::Push { source, name } => {
+            Self::Push { source, name, force } => {
                 let client = context.client().await?;
                 let wasm = if source.is_dir() { project::build(&source)? } else { source };
-                let pushed = client.push_file(&wasm, name.as_deref()).await?;
+                let pushed = client.push_file(&wasm, name.as_deref(), force).await?;
                 context.show(&pushed, &pushed.plugin)
             }
             Self::List => {

@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use serde_json::json;
 use taskbag_client::{Error, usage_error};
 use taskbag_predict::MAX_SAMPLE_IN_FLIGHT;
-use taskbag_server::{Access, Config, Token};
+use taskbag_server::{Access, BaseMap, Config, TileUrl, Token};
 use tokio::net::TcpListener;
 
 use crate::args::{SecretArg, SlotArgs, slot_count};
@@ -34,6 +34,12 @@ pub struct Serve {
     /// The largest data set that may be uploaded
     #[arg(long, value_name = "SIZE", default_value_t = ByteSize::gib(64))]
     max_upload: ByteSize,
+    /// Show these tiles under the console's maps, as in https://tiles.example.org/{z}/{x}/{y}.png
+    #[arg(long, value_name = "URL")]
+    map_tiles: Option<TileUrl>,
+    /// The credit to show with those tiles
+    #[arg(long, value_name = "TEXT", requires = "map_tiles")]
+    map_credit: Option<String>,
     /// Give this process's slots a secret, for the jobs that name it
     #[arg(long, value_name = "NAME=FILE")]
     secret: Vec<SecretArg>,
@@ -72,7 +78,8 @@ impl Serve {
             listener.with_context(|| format!("cannot listen on {}, so try another --listen", self.listen))?;
         announce(context, listener.local_addr()?, &fragment)?;
         let access = Access { token, read_token, hosts: self.allow_host, address: self.listen.ip() };
-        let config = Config { access, max_upload_bytes: self.max_upload.0 };
+        let base_map = self.map_tiles.map(|tiles| BaseMap { tiles, credit: self.map_credit });
+        let config = Config { access, max_upload_bytes: self.max_upload.0, base_map };
         let working = futures::future::OptionFuture::from(worker.map(|worker| worker.run()));
         Ok(tokio::join!(taskbag_server::serve(listener, client, config, stop), working).0?)
     }

@@ -179,8 +179,8 @@ impl Client for StoreClient {
         StoreClient::plugins(self).await
     }
 
-    async fn push_file(&self, path: &Path, name: Option<&str>) -> Result<PluginVersions> {
-        self.push_component_file(path, name).await
+    async fn push_file(&self, path: &Path, name: Option<&str>, force: bool) -> Result<PluginVersions> {
+        self.push_component_file(path, name, force).await
     }
 
     async fn roll_back(&self, name: &str, expected: Option<u32>) -> Result<PluginVersions> {

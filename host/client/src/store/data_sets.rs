@@ -9,7 +9,7 @@ use super::store_client::StoreClient;
 use crate::error::Result;
 use crate::files::input_folder::InputFolder;
 use crate::files::upload::{FileSet, companions_beside, file_name, folder_name};
-use crate::types::names::check_name;
+use crate::types::names::check_owned_name;
 use crate::types::plugin::PluginRef;
 use crate::usage_error;
 
@@ -17,7 +17,7 @@ impl StoreClient {
     pub(super) async fn upload_data_set(&self, path: &Path, name: Option<&str>) -> Result<DataSet> {
         let file_name = if path.is_dir() { folder_name(path) } else { file_name(path)? };
         let name = name.unwrap_or(&file_name).to_owned();
-        if let Err(why) = check_name("a data set", &name) {
+        if let Err(why) = check_owned_name("a data set", &name) {
             usage_error!("{why}; choose one with --name");
         }
         let folder = self.pool.new_data_folder();

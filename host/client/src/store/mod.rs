@@ -12,5 +12,6 @@ mod notices;
 mod pipelines;
 mod plugins;
 mod schedules;
+pub(crate) mod search;
 pub(crate) mod store_client;
 mod tasks;

@@ -1,10 +1,11 @@
 //! Finding components by name or path, and registering new versions.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use bytes::Bytes;
 use taskbag_protocol::{Component, Digest, History, Source, unknown_plugin};
-use taskbag_sandbox::MAX_COMPONENT_BYTES;
+use taskbag_sandbox::{Inspection, MAX_COMPONENT_BYTES};
 
 use super::store_client::{BundledComponent, StoreClient};
 use crate::error::{Context, Error, Result, invalid_input};
@@ -49,23 +50,54 @@ impl StoreClient {
         Ok(())
     }
 
-    pub(super) async fn push_component_file(&self, path: &Path, name: Option<&str>) -> Result<PluginVersions> {
+    pub(super) async fn push_component_file(
+        &self,
+        path: &Path,
+        name: Option<&str>,
+        force: bool,
+    ) -> Result<PluginVersions> {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace('_', "-");
-        let pushed = self.push(read_component(path).await?, name, Some(&stem)).await;
+        let pushed = self.push(read_component(path).await?, name, Some(&stem), force).await;
         pushed.with_context(|| format!("cannot push {}", path.display()))
     }
 
     /// Registers a component as the next version of `name`, or else of its manifest's name, or else of `fallback_name`.
-    pub async fn push(&self, wasm: Bytes, name: Option<&str>, fallback_name: Option<&str>) -> Result<PluginVersions> {
+    /// Without `force`, it must be of the same kind as the current version.
+    pub async fn push(
+        &self,
+        wasm: Bytes,
+        name: Option<&str>,
+        fallback_name: Option<&str>,
+        force: bool,
+    ) -> Result<PluginVersions> {
         let inspection = self.sandbox.inspect(wasm.clone()).await?;
         let own_manifest = inspection.manifest.as_ref().filter(|_| !inspection.is_command);
         let Some(name) = name.or(own_manifest.map(|manifest| manifest.name.as_str())).or(fallback_name) else {
             usage_error!("the component has no manifest to name it, so give it a name");
         };
         // Register the bundled version first, so that there is one to roll back to.
-        self.history(name).await?;
+        if let Some(history) = self.history(name).await?.filter(|_| !force) {
+            self.check_same_kind(history.component(None)?, &inspection).await?;
+        }
         let digest = self.pool.store_component(wasm).await?;
         self.pool.register(name, digest, Source::Pushed).await?.try_into()
+    }
+
+    /// A component of another kind would break whatever uses the name, so it is most likely a mistake.
+    async fn check_same_kind(&self, current: Component, new: &Inspection) -> Result<()> {
+        let label = current.label.clone();
+        let old = match self.fetch(current).await {
+            Ok(resolved) => kind_of(&resolved.inspection),
+            Err(error @ Error::Unavailable(_)) => return Err(error),
+            // A push is how a version that cannot be read gets replaced.
+            Err(_) => return Ok(()),
+        };
+        match kind_of(new) {
+            new if new == old => Ok(()),
+            new => Err(Error::Conflict(format!(
+                "{label} is {old}, and this is {new}: give it another name, or replace it with --force"
+            ))),
+        }
     }
 
     pub(super) async fn roll_back_plugin(&self, name: &str, expected: Option<u32>) -> Result<PluginVersions> {
@@ -105,6 +137,20 @@ impl StoreClient {
         let digest = self.pool.store_component(Bytes::from_static(bundled.wasm)).await?;
         Ok(Some(self.pool.register(name, digest, Source::Bundled).await?))
     }
+}
+
+/// What a component can be used as, in words for a message.
+fn kind_of(inspection: &Inspection) -> String {
+    if inspection.is_command {
+        return "a WASI command".into();
+    }
+    if inspection.manifest.is_some() {
+        return "a plugin that runs jobs".into();
+    }
+    // `taskbag:clipper/clipper@1.0.0` fills the import `clipper`.
+    let imports: BTreeSet<_> =
+        inspection.exports.iter().filter_map(|name| name.split('@').next()?.rsplit('/').next()).collect();
+    format!("a component for the import {}", Vec::from_iter(imports).join(" or "))
 }
 
 async fn read_component(path: &Path) -> Result<Bytes> {

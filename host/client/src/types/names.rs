@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use taskbag_protocol::JobId;
+use taskbag_protocol::{JobId, OwnedName};
 
 use crate::error::{Error, Result};
 use crate::usage_error;
@@ -36,6 +36,11 @@ impl Display for JobRef {
 /// Returns a usage error if `name` is not valid. `what` describes it in the message, as in "a group".
 pub fn check_name(what: &str, name: &str) -> Result<()> {
     taskbag_protocol::check_name(what, name).map_err(|why| Error::Usage(why.to_string()))
+}
+
+/// Like [`check_name`], for a name that may have an owner and be in any script, as that of a data set may.
+pub fn check_owned_name(what: &str, name: &str) -> Result<()> {
+    OwnedName::parse(what, name).map(drop).map_err(|why| Error::Usage(why.to_string()))
 }
 
 /// Also refuses a name that a [`JobRef`] would read as something else.

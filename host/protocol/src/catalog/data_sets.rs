@@ -55,14 +55,30 @@ impl Pool {
         Ok(())
     }
 
-    pub async fn data_set(&self, name: &str) -> Result<DataSet> {
-        let unknown = || Error::Unknown(format!("this store has no data set {name}: `taskbag data list` shows them"));
-        self.find_data_set(name).await?.ok_or_else(unknown)
+    /// Adds or replaces companions that have been stored in the data set's folder. Fails if the data set has been
+    /// replaced since it was read.
+    pub async fn add_companions(&self, read: &DataSet, companions: &BTreeMap<String, Content>) -> Result<DataSet> {
+        let name = &read.name;
+        let add = |current: Option<&DataSet>| {
+            let Some(mut data_set) = current.cloned() else { return Ok(None) };
+            if data_set.folder != read.folder {
+                return Err(Error::Invalid(format!("the data set {name} was replaced just now: try again")));
+            }
+            data_set.companions.extend(companions.clone());
+            Ok(Some(data_set))
+        };
+        self.rows(DATA_SETS).update(&row_key(name)?, add).await?.ok_or_else(|| unknown_data_set(name))
     }
 
-    /// All readable data sets. Those of each owner are together, and sorted by name.
+    pub async fn data_set(&self, name: &str) -> Result<DataSet> {
+        self.find_data_set(name).await?.ok_or_else(|| unknown_data_set(name))
+    }
+
+    /// All readable data sets, sorted by name.
     pub async fn data_sets(&self) -> Result<Vec<DataSet>> {
-        self.rows(DATA_SETS).readable_values("").await
+        let mut data_sets: Vec<DataSet> = self.rows(DATA_SETS).readable_values("").await?;
+        data_sets.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(data_sets)
     }
 
     /// Removes the name. If a job or a submission still uses the files, they stay until a later `gc`.
@@ -75,6 +91,10 @@ impl Pool {
     async fn find_data_set(&self, name: &str) -> Result<Option<DataSet>> {
         self.rows(DATA_SETS).get(&row_key(name)?).await
     }
+}
+
+fn unknown_data_set(name: &str) -> Error {
+    Error::Unknown(format!("this store has no data set {name}: `taskbag data list` shows them"))
 }
 
 fn row_key(name: &str) -> Result<String> {

@@ -2,20 +2,29 @@
 
 use std::fmt::{self, Display};
 
-use crate::{Error, Result, UserName};
+use crate::{Digest, Error, Result, UserName};
 
-const MAX_NAME_BYTES: usize = 64;
+const MAX_NAME_CHARACTERS: usize = 64;
 
-/// Checks the name of a plugin, a data set, a group or a secret.
+/// Checks the name of a job, a group or a secret.
 pub fn check_name(what: &str, name: &str) -> Result<()> {
-    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    if is_plain && name.len() <= MAX_NAME_BYTES && name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+    check_spelling(what, name, "ASCII letters", |c| c.is_ascii_alphanumeric())
+}
+
+fn check_spelling(what: &str, name: &str, letters: &str, is_letter_or_digit: fn(char) -> bool) -> Result<()> {
+    let is_plain = name.chars().all(|c| is_letter_or_digit(c) || "-_.".contains(c));
+    if is_plain && name.chars().count() <= MAX_NAME_CHARACTERS && name.starts_with(is_letter_or_digit) {
         return Ok(());
     }
     Err(Error::Invalid(format!(
-        "{name:?} cannot name {what}: use up to {MAX_NAME_BYTES} ASCII letters, digits, '-', '_' and '.', \
-         starting with a letter or a digit"
+        "{name:?} cannot name {what}: use up to {MAX_NAME_CHARACTERS} {letters}, digits, '-', '_' and '.', starting \
+         with a letter or a digit"
     )))
+}
+
+/// Many scripts need marks that Unicode does not count as letters, so this takes whatever is not ASCII or blank.
+fn is_of_any_script(c: char) -> bool {
+    c.is_ascii_alphanumeric() || !(c.is_ascii() || c.is_control() || c.is_whitespace())
 }
 
 /// The name of a plugin, a data set or a schedule. Each user has names of their own, written `USER:NAME`. A name with
@@ -33,7 +42,7 @@ impl OwnedName {
             Some((owner, name)) => (owner.parse()?, name),
             None => (UserName::ADMIN, text),
         };
-        check_name(what, name)?;
+        check_spelling(what, name, "letters", is_of_any_script)?;
         Ok(Self { owner, name: name.into() })
     }
 
@@ -42,9 +51,11 @@ impl OwnedName {
         text.split_once(':').and_then(|(owner, _)| owner.parse().ok()).unwrap_or_default()
     }
 
-    /// The key of its row.
+    /// The key of its row. Keys are ASCII, so any other name is hashed. No name starts with the hash's `-`.
     pub(crate) fn key(&self) -> String {
-        if self.owner == UserName::ADMIN { self.name.clone() } else { self.owner.key_prefix() + &self.name }
+        let name = &self.name;
+        let key = if name.is_ascii() { name.clone() } else { format!("-{:.32}", Digest::of(name.as_bytes())) };
+        if self.owner == UserName::ADMIN { key } else { self.owner.key_prefix() + &key }
     }
 }
 

@@ -19,6 +19,7 @@ pub(crate) use batch::{Batch, Deduction};
 pub use dead_letters::DeadLetter;
 pub use handle::JobHandle;
 pub use inputs::{DATA_SCHEME, JOB_SCHEME};
+pub use list::JobIndex;
 pub use record::{Job, State, Unsent};
 pub(crate) use results::READ_AHEAD;
 pub use results::Results;

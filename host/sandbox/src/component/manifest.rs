@@ -75,6 +75,18 @@ pub struct OptionSpec {
     /// For a flag: the media type of what the job attaches when it is set.
     #[serde(default)]
     pub attaches: Option<String>,
+    /// For an input: the usual endings of its files, as opposed to those of the files that are kept beside them.
+    #[serde(default)]
+    pub extensions: Vec<String>,
+    /// For an input: the plugin that checks and describes it when it is chosen in a form.
+    #[serde(default)]
+    pub check: Option<String>,
+    /// Options of that plugin, each with the option of this one that gives its value.
+    #[serde(default)]
+    pub check_options: BTreeMap<String, String>,
+    /// The input whose fields this option names.
+    #[serde(default)]
+    pub field_of: Option<String>,
 }
 
 /// What an option holds.
@@ -132,7 +144,7 @@ impl Manifest {
             if !seen.insert(&option.name) {
                 return Err(format!("two options are named `{}`", option.name));
             }
-            option.check().map_err(|why| format!("the option `{}` {why}", option.name))?;
+            option.check(&self.options).map_err(|why| format!("the option `{}` {why}", option.name))?;
         }
         for (import, default) in &self.imports {
             check_name("the import name", import)?;
@@ -147,7 +159,7 @@ impl Manifest {
 }
 
 impl OptionSpec {
-    fn check(&self) -> Result<(), String> {
+    fn check(&self, all: &[Self]) -> Result<(), String> {
         use OptionKind::{Input, InputFolder, Output, OutputFolder};
         let is_file = matches!(self.kind, Input | Output | InputFolder | OutputFolder);
         if self.or_folder && self.kind != Input {
@@ -164,6 +176,13 @@ impl OptionSpec {
         }
         if let Some(companion) = self.companions.iter().find(|companion| !is_extension(companion)) {
             return Err(format!("has the companion {companion:?}: write a plain extension, such as \"xsd\""));
+        }
+        if let Some(plugin) = self.check.as_ref().filter(|plugin| !is_name(plugin)) {
+            return Err(format!("has the check {plugin:?}: write the name of a plugin"));
+        }
+        let mut referred_to = self.check_options.values().chain(&self.field_of);
+        if let Some(name) = referred_to.find(|name| all.iter().all(|option| option.name != **name)) {
+            return Err(format!("refers to `{name}`, which is not one of the plugin's options"));
         }
         if self.minimum.zip(self.maximum).is_some_and(|(minimum, maximum)| minimum > maximum) {
             return Err("has a minimum above its maximum".into());
@@ -259,6 +278,9 @@ mod tests {
             (json!({"name": "a", "type": "input", "default": "notes.txt"}), "only the user"),
             (json!({"name": "a", "type": "input-folder", "default": "."}), "only the user"),
             (json!({"name": "a", "type": "output", "or_folder": true}), "only the type"),
+            (json!({"name": "a", "type": "input", "check": "../b.wasm"}), "name of a plugin"),
+            (json!({"name": "a", "type": "input", "check": "b", "check_options": {"c": "d"}}), "refers to `d`"),
+            (json!({"name": "a", "type": "text", "field_of": "b"}), "refers to `b`"),
         ] {
             let message = with_option(option).unwrap_err().to_string();
             assert!(message.contains(fault), "{message}");

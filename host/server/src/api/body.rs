@@ -31,9 +31,14 @@ impl BodyLimit {
         Self { what, max_bytes, used_bytes: 0 }
     }
 
+    /// Counts bytes that are stored already against the limit.
+    pub fn after(self, used_bytes: u64) -> Self {
+        Self { used_bytes, ..self }
+    }
+
     /// Refuses a body unread if it announces too much.
     pub fn check_announced_size(&self, body: &Body) -> Result<()> {
-        self.check(body.size_hint().lower())
+        self.check(self.used_bytes.saturating_add(body.size_hint().lower()))
     }
 
     /// Returns `None` at the end.

@@ -1,5 +1,6 @@
 //! Data sets. An upload streams into the store, and takes its name only once it is whole.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use axum::Json;
@@ -9,7 +10,7 @@ use bytes::Bytes;
 use futures::Stream;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
-use taskbag_client::{Client, DataStatus, check_name};
+use taskbag_client::{Client, DataStatus, check_owned_name};
 use taskbag_protocol::{Content, DataSet, Folder, Listing, MAX_FOLDER_FILES, check_path};
 use taskbag_sandbox::is_extension;
 use utoipa::{IntoParams, ToSchema};
@@ -36,7 +37,7 @@ pub async fn list(State(server): Shared) -> Result<Json<Vec<DataStatus>>> {
     responses((status = NO_CONTENT, description = "It is deleted"))
 )]
 pub async fn remove(State(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
-    check_name("a data set", &name)?;
+    check_owned_name("a data set", &name)?;
     server.client.remove_data_set(&name).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -64,7 +65,7 @@ pub async fn upload(
     Query(query): Query<UploadQuery>,
     request: Request,
 ) -> Result<Json<DataStatus>> {
-    check_name("a data set", &name)?;
+    check_owned_name("a data set", &name)?;
     let (pool, limit) = (&server.client.pool, BodyLimit::new("a data set", server.config.max_upload_bytes));
     limit.check_announced_size(request.body())?;
     let _permit = server.uploads.acquire().await?;
@@ -86,7 +87,32 @@ pub async fn upload(
     Ok(Json(data_set.into()))
 }
 
-/// The main file, and then its companions.
+/// Add companions to a stored file, or replace them
+#[utoipa::path(
+    post, path = "/data/{name}/companions", operation_id = "addCompanions", params(("name" = String, Path)),
+    request_body(content((UploadForm = "multipart/form-data"))),
+    responses((status = OK, description = "The data set", body = DataStatus))
+)]
+pub async fn add_companions(
+    State(server): Shared,
+    Path(name): Path<String>,
+    request: Request,
+) -> Result<Json<DataStatus>> {
+    check_owned_name("a data set", &name)?;
+    let pool = &server.client.pool;
+    let data_set = pool.data_set(&name).await?;
+    if data_set.folder_size.is_some() {
+        return Err(Error::bad_request(format!("{name} is a folder, which has no companions: upload it again")));
+    }
+    let limit = BodyLimit::new("a data set", server.config.max_upload_bytes).after(data_set.size());
+    limit.check_announced_size(request.body())?;
+    let _permit = server.uploads.acquire().await?;
+    let mut upload = Upload { folder: pool.folder(&data_set.folder), data_set, limit };
+    let companions = upload.companions(read_form(request).await?).await?;
+    Ok(Json(pool.add_companions(&upload.data_set, &companions).await?.into()))
+}
+
+/// The main file, unless it is stored already, and then its companions.
 #[derive(ToSchema)]
 struct UploadForm {
     #[expect(dead_code, reason = "only the OpenAPI document uses it, since the parts are streamed")]
@@ -111,20 +137,26 @@ impl Upload {
         let mut form = read_form(request).await?;
         let first =
             with_idle_timeout(form.next_field()).await?.ok_or_else(|| Error::bad_request("the form holds no file"))?;
-        let file_name = plain_name(first.file_name().unwrap_or_default())?;
+        self.data_set.file_name = plain_name(first.file_name().unwrap_or_default())?;
         self.data_set.content = self.store(first).await?;
+        self.data_set.companions = self.companions(form).await?;
+        Ok(())
+    }
+
+    /// Stores the rest of the form, and returns its files by extension.
+    async fn companions(&mut self, mut form: Multipart) -> Result<BTreeMap<String, Content>> {
+        let mut added = BTreeMap::new();
         while let Some(part) = with_idle_timeout(form.next_field()).await? {
             let extension = extension(part.file_name().unwrap_or_default())?;
-            let companions = &self.data_set.companions;
-            if companions.contains_key(&extension) || companions.len() == MAX_COMPANIONS {
+            let DataSet { file_name, companions, .. } = &self.data_set;
+            let others = companions.keys().filter(|known| **known != extension && !added.contains_key(*known));
+            if added.contains_key(&extension) || added.len() + others.count() >= MAX_COMPANIONS {
                 let rule = format!("up to {MAX_COMPANIONS} companions, each with an extension of its own");
                 return Err(Error::bad_request(format!("{file_name} cannot take this .{extension}: send {rule}")));
             }
-            let content = self.store(part).await?;
-            self.data_set.companions.insert(extension, content);
+            added.insert(extension, self.store(part).await?);
         }
-        self.data_set.file_name = file_name;
-        Ok(())
+        Ok(added)
     }
 
     /// All the files go through one writer, so that small ones share blobs.

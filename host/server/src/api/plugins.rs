@@ -53,6 +53,9 @@ pub struct PushQuery {
     name: Option<String>,
     /// For a component that has no manifest to name it.
     fallback_name: Option<String>,
+    /// Without it, the answer is 409 if the current version is a component of another kind.
+    #[serde(default)]
+    force: bool,
 }
 
 /// Make a component the next version of its name
@@ -65,7 +68,7 @@ pub async fn push(State(server): Shared, Query(query): Query<PushQuery>, body: B
     query.name.iter().try_for_each(|name| check_name("a plugin", name))?;
     let _permit = server.uploads.acquire().await?;
     let wasm = BodyLimit::new("a component", MAX_COMPONENT_BYTES).read_whole(body).await?;
-    Ok(Json(server.client.push(wasm, query.name.as_deref(), query.fallback_name.as_deref()).await?))
+    Ok(Json(server.client.push(wasm, query.name.as_deref(), query.fallback_name.as_deref(), query.force).await?))
 }
 
 /// Point NAME at the version that was in use before

@@ -7,6 +7,7 @@ use taskbag_client::{Client, Demand, WorkerStatus};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::access::Role;
+use crate::base_map::BaseMap;
 use crate::error::Result;
 use crate::state::Shared;
 
@@ -17,6 +18,8 @@ pub struct Session {
     /// The largest data set that may be uploaded.
     #[serde(rename = "most_upload_bytes")]
     max_upload_bytes: u64,
+    #[schema(required)]
+    base_map: Option<BaseMap>,
 }
 
 /// The server's version and limits, and the token's role
@@ -25,7 +28,8 @@ pub struct Session {
     responses((status = OK, description = "The session", body = Session))
 )]
 pub async fn session(State(server): Shared, Extension(role): Extension<Role>) -> Json<Session> {
-    Json(Session { version: env!("CARGO_PKG_VERSION"), role, max_upload_bytes: server.config.max_upload_bytes })
+    let (max_upload_bytes, base_map) = (server.config.max_upload_bytes, server.config.base_map.clone());
+    Json(Session { version: env!("CARGO_PKG_VERSION"), role, max_upload_bytes, base_map })
 }
 
 /// List the live workers

@@ -5,15 +5,14 @@ use std::time::Duration;
 use axum::Json;
 use axum::extract::{Query, State};
 use serde::Deserialize;
-use taskbag_client::StoreClient;
+use taskbag_client::{NewJob, StoreClient};
 use taskbag_predict::{PredictOptions, PredictionReport};
-use taskbag_replay::{CompareOptions, Comparison, RerunGrants};
+use taskbag_replay::{CompareOptions, Comparison, FirstTaskOutcome, RerunGrants};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use utoipa::{IntoParams, ToSchema};
 
 use super::extract::{JobInPath, JobPath, parse_plugin};
-use super::submit::NewJob;
 use crate::error::{Error, Result};
 use crate::state::{Server, Shared};
 
@@ -83,6 +82,18 @@ pub async fn predict(
     };
     let (plugin, request) = new.resolve(&server.client).await?;
     run_sample(&server, async move |client| taskbag_predict::predict(&client, &plugin, request, &options).await).await
+}
+
+/// Run only a job's first task, changing nothing
+///
+/// This is how a form checks an input with the plugin that the manifest names for it.
+#[utoipa::path(
+    post, path = "/check", operation_id = "checkInput", request_body = NewJob,
+    responses((status = OK, description = "The task's result, or why it failed", body = FirstTaskOutcome))
+)]
+pub async fn check(State(server): Shared, Json(new): Json<NewJob>) -> Result<Json<FirstTaskOutcome>> {
+    let (plugin, request) = new.resolve(&server.client).await?;
+    run_sample(&server, async move |client| taskbag_replay::run_first_task(&client, &plugin, request).await).await
 }
 
 /// Runs one sample at a time, on a thread that answers no requests. It stops if the client disconnects.

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-pub use taskbag_client::NewJob;
+use taskbag_client::NewJob;
 
 use super::jobs::JobDetail;
 use crate::error::Result;

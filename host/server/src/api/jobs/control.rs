@@ -1,81 +1,17 @@
-//! Listing, showing, cancelling, pausing, retrying, redoing and removing jobs, swapping their code, and their logs.
-
-use std::collections::BTreeMap;
+//! Cancelling, pausing, retrying, redoing and removing jobs, and swapping their code.
 
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use axum::http::StatusCode;
-use futures::TryStreamExt;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use taskbag_client::{Client, RetryOptions, Status, StoreClient, schema};
-use taskbag_protocol::Job;
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use taskbag_client::RetryOptions;
+use utoipa::ToSchema;
 
-use super::extract::{JobInPath, JobPath, parse_plugin, parse_timeout};
+use super::detail::JobDetail;
+use crate::api::extract::{JobInPath, JobPath, parse_plugin, parse_timeout};
 use crate::error::{Error, Result};
 use crate::state::Shared;
-
-const DEFAULT_JOBS_LISTED: usize = 100;
-const DEFAULT_LOG_LINES: usize = 1000;
-
-/// A job's status, with what it was asked to do.
-#[derive(Serialize, ToSchema)]
-#[schema(as = Job)]
-pub struct JobDetail {
-    #[serde(flatten)]
-    status: Status,
-    #[schema(value_type = Object)]
-    options: Value,
-    /// The component that new tasks use for each import.
-    with: BTreeMap<String, String>,
-    keep: bool,
-}
-
-impl JobDetail {
-    pub async fn of(client: &StoreClient, job: &Job) -> Result<Json<Self>> {
-        Ok(Json(Self {
-            status: client.status_of(job).await?,
-            options: serde_json::from_str(&job.spec.options)?,
-            with: job.code.with.iter().map(|(import, part)| (import.clone(), part.label.clone())).collect(),
-            keep: job.spec.keep,
-        }))
-    }
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct ListQuery {
-    #[param(value_type = Option<schema::JobState>, inline)]
-    state: Option<taskbag_protocol::State>,
-    #[serde(default)]
-    offset: usize,
-    /// 100 if left out.
-    limit: Option<usize>,
-}
-
-/// List the jobs
-#[utoipa::path(
-    get, path = "/jobs", operation_id = "listJobs", params(ListQuery),
-    responses((status = OK, description = "The jobs, the newest first", body = Vec<Status>))
-)]
-pub async fn list(State(server): Shared, Query(query): Query<ListQuery>) -> Result<Json<Vec<Status>>> {
-    let jobs = server.client.pool.jobs().await?.into_iter();
-    let jobs = jobs.filter(|job| query.state.is_none_or(|state| job.state == state));
-    let jobs = jobs.skip(query.offset).take(query.limit.unwrap_or(DEFAULT_JOBS_LISTED)).collect();
-    Ok(Json(server.client.statuses_of(jobs).await?))
-}
-
-/// A job's status
-#[utoipa::path(
-    get, path = "/jobs/{job}", operation_id = "getJob", params(JobPath),
-    responses((status = OK, description = "The job", body = JobDetail))
-)]
-pub async fn show(State(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
-    JobDetail::of(&server.client, &handle.job().await?).await
-}
 
 /// Stop a job permanently
 #[utoipa::path(
@@ -184,46 +120,4 @@ pub async fn swap(
 ) -> Result<Json<JobDetail>> {
     let job = server.client.swap_code(&handle, new.import.as_deref(), &parse_plugin(&new.plugin)?).await?;
     JobDetail::of(&server.client, &job).await
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct LogQuery {
-    /// Only the lines of the task, or of the open bag's item, that has this id.
-    task: Option<String>,
-    /// 1,000 if left out.
-    limit: Option<usize>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Log {
-    total: usize,
-    lines: Vec<LogLine>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct LogLine {
-    #[schema(format = DateTime)]
-    at: String,
-    task: String,
-    text: String,
-}
-
-/// The latest lines that the tasks logged
-#[utoipa::path(
-    get, path = "/jobs/{job}/logs", operation_id = "getLog", params(JobPath, LogQuery),
-    responses((status = OK, description = "The latest lines", body = Log))
-)]
-pub async fn logs(
-    State(server): Shared,
-    JobInPath(handle): JobInPath,
-    Query(query): Query<LogQuery>,
-) -> Result<Json<Log>> {
-    handle.job().await?;
-    let lines: Vec<_> = server.client.logs(handle.id(), query.task, false).try_concat().await?;
-    let total = lines.len();
-    let latest = lines.into_iter().skip(total.saturating_sub(query.limit.unwrap_or(DEFAULT_LOG_LINES)));
-    let latest = latest.map(|line| LogLine { at: line.at, task: line.task.to_string(), text: line.text });
-    Ok(Json(Log { total, lines: latest.collect() }))
 }
