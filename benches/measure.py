@@ -91,7 +91,7 @@ class Bench:
             yield Path(folder)
 
     @contextlib.contextmanager
-    def worker(self, store: Path, *options: str) -> Iterator[None]:
+    def worker(self, store: str | Path, *options: str) -> Iterator[None]:
         command: Command = [self.taskbag, "worker", "--store", store, *options]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             try:

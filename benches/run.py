@@ -5,17 +5,10 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from engine import baseline
-from gis import chart
-from gis import overlay
-from engine import predict
-from user_code import programs
-from user_code import python_functions
-from engine import ranks
-from engine import scraper
-from engine import tasks
-from gis import tools
+from engine import baseline, predict, ranks, scraper, tasks
+from gis import chart, overlay, tools
 from measure import ROOT, Bench, Figure
+from user_code import programs, python_functions
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "baseline": baseline.compare,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from gis import overlay
 from engine import tasks
+from gis import overlay
 from measure import Bench, Figure, Run, ratios, seconds
 
 MAX_SLOWDOWN = 1.05

@@ -11,6 +11,7 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import shapely
+
 from gis.make_layers import CRS, ORIGIN, SIDE, layer, sites
 
 CELL_VERTICES = 12

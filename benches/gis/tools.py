@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from measure import Bench, Figure, Run, ratios, require, script, seconds
 from gis.peer_tools import BUFFER_METRES
+from measure import Bench, Figure, Run, ratios, require, script, seconds
 
 ZONES = 3_000
 MILLION = 1_000_000

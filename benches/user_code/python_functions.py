@@ -9,8 +9,9 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
 import taskbag
-from measure import Bench, Figure, ratios, require, script
+
 from engine.peer_tasks import echo
+from measure import Bench, Figure, ratios, require, script
 
 FIVE_LINES = """
 import taskbag
