@@ -111,6 +111,14 @@ def check_flatgeobuf(path: Path, wanted: gpd.GeoDataFrame) -> None:
     check_window(gpd.read_file(path, bbox=WINDOW), wanted)
 
 
+def check_mixed_gml_with_heights(scratch: str) -> None:
+    line = shapely.LineString([(0, 0, 5), (1, 1, 6)])
+    shapes, source = [line, shapely.MultiLineString([line])], Path(scratch, "lines.parquet")
+    gpd.GeoDataFrame(geometry=shapes, crs=2263).to_parquet(source)
+    got = gpd.read_file(convert(source, source.with_suffix(".gml")), download_schema="NO")
+    assert got.geometry.to_wkb().tolist() == shapely.to_wkb(shapes).tolist()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--features", type=int, default=3000)
@@ -129,6 +137,7 @@ def main() -> None:
             }.items():
                 check(convert(source, Path(scratch, f"{name}.{extension}")), layer)
                 print(f"{name}.{extension}: ok")
+        check_mixed_gml_with_heights(scratch)
 
 
 if __name__ == "__main__":

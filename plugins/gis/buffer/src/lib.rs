@@ -17,6 +17,7 @@ const MIN_METRES: f64 = 0.001;
 pub struct Buffer {
     /// The layer of points, lines or polygons.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [("layer", "layer"), ("crs", "file-crs")])]
     file: InputFileOrFolder,
     /// The result, as .gpkg, .parquet, .fgb, .shp, .gml or .geojson, or as .csv for the table alone.
     #[option(companions = *OUTPUT_COMPANIONS, companion_exceptions = OUTPUT_EXCEPTIONS)]

@@ -8,6 +8,7 @@ use gis_toolkit::prelude::*;
 pub struct Convert {
     /// The layer: GeoPackage, GeoParquet, FlatGeobuf, Shapefile, GML, GeoJSON, CSV, or a folder of tiles.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [("layer", "layer"), ("geometry", "geometry"), ("crs", "file-crs")])]
     file: InputFileOrFolder,
     /// The result, as .gpkg, .parquet, .fgb, .shp, .gml or .geojson, or as .csv for the table alone.
     #[option(companions = *OUTPUT_COMPANIONS, companion_exceptions = OUTPUT_EXCEPTIONS)]

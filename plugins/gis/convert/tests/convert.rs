@@ -111,3 +111,16 @@ fn a_result_with_no_rows_is_a_readable_file() {
         assert_eq!(back(&empty, extension).run().unwrap().result["features"], 0, "{extension}");
     }
 }
+
+#[test]
+fn a_large_folder_is_opened_by_several_tasks_and_a_bad_tile_is_named() {
+    let tiles = || (0..150).map(|tile| (format!("{tile:03}.csv"), format!("key,x,y\n{tile},500000,5700000\n")));
+    let job = |tiles: Vec<_>| {
+        Job::<Convert>::new().input_folder("file", "wells", tiles).option("crs", "EPSG:25832").option("out", "out.gml")
+    };
+    let outcome = job(tiles().collect()).run().unwrap();
+    assert_eq!((outcome.phases["open"], &outcome.result["features"]), (3, &json!(150)));
+    assert_eq!(outcome.result["out_crs"], "EPSG:25832");
+    let error = job(tiles().chain([("bad.csv".into(), "a,b\n1,2\n".into())]).collect()).run().unwrap_err();
+    assert!(format!("{error:#}").contains("bad.csv: none of its columns"), "{error:#}");
+}

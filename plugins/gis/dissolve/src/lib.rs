@@ -9,13 +9,16 @@ use gis_toolkit::prelude::*;
 pub struct Dissolve {
     /// The layer of points, lines or polygons.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [("layer", "layer"), ("crs", "file-crs")])]
     file: InputFileOrFolder,
     /// The result, as .gpkg, .parquet, .fgb, .shp, .gml or .geojson, or as .csv for the table alone.
     #[option(companions = *OUTPUT_COMPANIONS, companion_exceptions = OUTPUT_EXCEPTIONS)]
     out: Output,
     /// A field whose values make the groups. With none, all features are merged into one.
+    #[option(field_of = "file")]
     by: Vec<String>,
     /// A field to add up, as FIELD_sum.
+    #[option(field_of = "file")]
     sum: Vec<String>,
 
     /// Read this layer of a GeoPackage or a .zip, or this feature type of a GML file.

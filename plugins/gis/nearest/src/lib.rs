@@ -9,9 +9,11 @@ use reproject::{Ground, GroundGeometry, NearestIndex};
 pub struct Nearest {
     /// The layer whose features each get a row.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [("layer", "base-layer"), ("crs", "base-crs")])]
     base: InputFileOrFolder,
     /// The layer to search.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [("layer", "overlay-layer"), ("crs", "overlay-crs")])]
     overlay: InputFileOrFolder,
     /// The result, as .gpkg, .parquet, .fgb, .shp, .gml or .geojson, or as .csv for the table alone.
     #[option(companions = *OUTPUT_COMPANIONS, companion_exceptions = OUTPUT_EXCEPTIONS)]

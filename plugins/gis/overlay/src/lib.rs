@@ -14,6 +14,7 @@ mod clip;
 mod options;
 mod output;
 mod plan;
+mod predicate;
 mod predict;
 mod side;
 mod tasks;

@@ -5,6 +5,7 @@ use gis_toolkit::{FarGround, Files, LayerInput};
 use gis_toolkit::{INPUT_COMPANIONS, INPUT_EXCEPTIONS, OUTPUT_COMPANIONS, OUTPUT_EXCEPTIONS};
 use taskbag_sdk::prelude::*;
 
+use crate::predicate::Predicate;
 use crate::side::Side;
 
 /// Overlays two layers of points, lines or polygons, and gives each piece the attributes of the features that it came
@@ -13,9 +14,15 @@ use crate::side::Side;
 pub struct Overlay {
     /// The first layer: GeoPackage, GeoParquet, FlatGeobuf, Shapefile, GML, GeoJSON, CSV, or a folder of tiles.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [
+        ("layer", "base-layer"), ("feature-type", "base-type"), ("geometry", "base-geometry"), ("crs", "base-crs")
+    ])]
     base: InputFileOrFolder,
     /// The second layer. It is reprojected to the base's coordinate system.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [
+        ("layer", "overlay-layer"), ("feature-type", "overlay-type"), ("geometry", "overlay-geometry"), ("crs", "overlay-crs")
+    ])]
     overlay: InputFileOrFolder,
     /// The result, as .gml, .gpkg, .parquet, .fgb, .shp or .geojson, or as .csv for the table alone.
     #[option(companions = *OUTPUT_COMPANIONS, companion_exceptions = OUTPUT_EXCEPTIONS)]
@@ -47,8 +54,10 @@ pub struct Overlay {
     /// The GML property that holds the overlay's geometry, where features have several.
     overlay_geometry: Option<String>,
     /// Keep only these fields of the base, separated by commas.
+    #[option(field_of = "base")]
     base_fields: Vec<String>,
     /// Keep only these fields of the overlay, separated by commas.
+    #[option(field_of = "overlay")]
     overlay_fields: Vec<String>,
     /// The base's coordinate system, such as EPSG:25832, where its label is missing or wrong.
     base_crs: Option<String>,
@@ -103,20 +112,6 @@ pub enum Operation {
     Identity,
     Join,
     Clip,
-}
-
-#[derive(Choice, Clone, Copy, PartialEq)]
-pub enum Predicate {
-    Intersects,
-    Contains,
-    Within,
-    Covers,
-    Touches,
-    Overlaps,
-    Crosses,
-    Equals,
-    Disjoint,
-    Dwithin,
 }
 
 #[derive(Choice, Clone, Copy, PartialEq)]
@@ -222,8 +217,7 @@ impl Overlay {
     }
 
     fn far_ground(&self) -> FarGround {
-        let is_local =
-            matches!(self.predicate, None | Some(Predicate::Intersects | Predicate::Within | Predicate::Touches));
+        let is_local = self.predicate.is_none_or(Predicate::is_local);
         if self.op.keeps_remainder(Side::Overlay) {
             FarGround::Written
         } else if !is_local || (self.add_shares && self.op.sides().contains(&Side::Overlay)) {
@@ -235,8 +229,17 @@ impl Overlay {
 
     /// Whether base features can be joined as they are read. A drawing and a distance both need their extent first.
     pub(crate) fn can_stream_base(&self) -> bool {
-        let pairs_by_boxes = !matches!(self.predicate, Some(Predicate::Disjoint | Predicate::Dwithin));
-        self.op == Operation::Join && pairs_by_boxes && !self.draws()
+        self.op == Operation::Join && self.pairs_by_boxes() && !self.draws()
+    }
+
+    /// Whether only features whose boxes meet can make a row.
+    pub(crate) fn pairs_by_boxes(&self) -> bool {
+        !self.tests_all_pairs() && self.predicate != Some(Predicate::Dwithin)
+    }
+
+    /// Whether a base feature can make a row with any overlay feature, however far away.
+    pub(crate) fn tests_all_pairs(&self) -> bool {
+        self.predicate.is_some_and(Predicate::is_disjoint)
     }
 
     /// Whether each row needs its area on the ground.

@@ -4,7 +4,7 @@ use gis_toolkit::plan::{Pairing, Region, Unit, units};
 use gis_toolkit::store::Catalog;
 use taskbag_sdk::prelude::*;
 
-use crate::options::{Operation, Overlay, Predicate};
+use crate::options::{Operation, Overlay};
 use crate::output::Layout;
 use crate::side::{Both, Side};
 
@@ -76,7 +76,7 @@ pub struct Planner {
 impl Planner {
     /// Cuts a pass over one region into units.
     pub fn units(&self, options: &Overlay, pass: Pass, region: Region) -> Result<Vec<WorkUnit>> {
-        let pairing = if options.predicate == Some(Predicate::Disjoint) { Pairing::All } else { Pairing::Nearby };
+        let pairing = if options.tests_all_pairs() { Pairing::All } else { Pairing::Nearby };
         let mut reach = if options.distance.is_some() { Layout::load(&self.layout)?.reach(options)? } else { None };
         let catalogs = [&self.catalogs[pass.side()], &self.catalogs[pass.side().other()]];
         let mut units = units(catalogs, region, pairing, reach.as_mut(), self.budget)?;

@@ -17,16 +17,20 @@ use crate::totals::{Amounts, Totals};
 pub struct Summarize {
     /// The polygons, which each get a row.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [("layer", "zones-layer"), ("crs", "zones-crs")])]
     zones: InputFileOrFolder,
     /// The layer of points, lines or polygons to sum up.
     #[option(companions = *INPUT_COMPANIONS, companion_exceptions = INPUT_EXCEPTIONS)]
+    #[option(check = "inspect", check_options = [("layer", "layer"), ("crs", "file-crs")])]
     file: InputFileOrFolder,
     /// The result, as .gpkg, .parquet, .fgb, .shp, .gml or .geojson, or as .csv for the table alone.
     #[option(companions = *OUTPUT_COMPANIONS, companion_exceptions = OUTPUT_EXCEPTIONS)]
     out: Output,
     /// A field to add up, as FIELD_sum. A feature's value is shared out among zones by its length or area in each.
+    #[option(field_of = "file")]
     sum: Vec<String>,
     /// A field to average, as FIELD_mean. A feature's value is weighted by its length or area in the zone.
+    #[option(field_of = "file")]
     mean: Vec<String>,
 
     /// Read this layer of a GeoPackage or a .zip, or this feature type of a GML file.
@@ -96,6 +100,11 @@ impl Tool for Summarize {
 impl ZoneTool for Summarize {
     fn tally<'a>(&'a self, setup: &'a Setup, zones: &'a [Record]) -> Result<Box<dyn Tally + 'a>> {
         Ok(Box::new(ZoneTally::new(setup, zones, self.amounts(&setup.layers[1])?)))
+    }
+
+    /// Points and lines can lie on a border, and are then shared among its zones.
+    fn needs_neighbours(&self, setup: &Setup) -> bool {
+        has(&setup.layers[1], Dimension::Point) || has(&setup.layers[1], Dimension::Line)
     }
 
     fn finisher<'a>(&'a self, setup: &'a Setup) -> Result<Finisher<'a>> {

@@ -5,10 +5,9 @@
 
 use std::cmp::Ordering;
 
-use geometry::segment::bounds;
 use geometry::{LinesRef, Location, Prepared, PreparedGeometry, Stretch, join_stretches, polygons};
 use gis_toolkit::prelude::*;
-use taskbag_clipper::{Bounds, Point, Shape, ShapeRef};
+use taskbag_clipper::{Point, Shape, ShapeRef};
 
 use crate::meters::Meters;
 
@@ -90,12 +89,21 @@ pub fn of_lines(lines: LinesRef<'_>, near: Near<'_>, meters: &mut Meters, parts:
 fn divide_border(stretches: &[(usize, Stretch)], meters: &mut Meters, parts: &mut [Part]) -> Result<()> {
     let mut cuts: Vec<Point> = stretches.iter().flat_map(|(_, stretch)| stretch.ends).collect();
     // The points lie on one straight line, so this is their order along it.
-    cuts.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+    let order = |a: &Point, b: &Point| a.partial_cmp(b).unwrap_or(Ordering::Equal);
+    cuts.sort_by(order);
     cuts.dedup();
-    for ends in cuts.windows(2) {
-        let sharing = || stretches.iter().filter(|(_, stretch)| bounds(stretch.ends).contains(Bounds::of(ends)));
-        let (metres, count) = (meters.metres(LinesRef { points: ends, ends: &[2] })?, sharing().count() as f64);
-        sharing().for_each(|&(part, _)| parts[part].share -= metres - metres / count);
+    // The pieces between neighbouring cuts that a stretch is made of.
+    let pieces = |stretch: &Stretch| {
+        let [start, end] = stretch.ends.map(|end| cuts.partition_point(|cut| order(cut, &end).is_lt()));
+        start.min(end)..start.max(end)
+    };
+    let mut zone_counts = vec![0.0; cuts.len()];
+    stretches.iter().flat_map(|(_, stretch)| pieces(stretch)).for_each(|piece| zone_counts[piece] += 1.0);
+    for (part, stretch) in stretches {
+        for piece in pieces(stretch) {
+            let metres = meters.metres(LinesRef { points: &cuts[piece..piece + 2], ends: &[2] })?;
+            parts[*part].share -= metres - metres / zone_counts[piece];
+        }
     }
     Ok(())
 }

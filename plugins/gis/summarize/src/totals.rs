@@ -60,8 +60,7 @@ impl Totals {
     pub fn encode(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         encode_geometry(self.covered()?.view().into(), &mut bytes);
-        rmp_serde::encode::write(&mut bytes, self)?;
-        Ok(bytes)
+        Ok(postcard::to_extend(self, bytes)?)
     }
 
     pub fn add_encoded(&mut self, mut bytes: &[u8]) -> Result<()> {
@@ -69,7 +68,7 @@ impl Totals {
         for polygon in decode_geometry(&mut bytes)?.polygons.view().polygons() {
             self.pieces.push(Shape::from_polygons([polygon.rings().map(|ring| ring.iter().copied())]));
         }
-        let other: Self = rmp_serde::from_slice(bytes)?;
+        let other: Self = postcard::from_bytes(bytes)?;
         self.count += other.count;
         self.metres += other.metres;
         self.sums.iter_mut().zip(other.sums).for_each(|(sum, added)| *sum += added);

@@ -59,6 +59,18 @@ fn a_road_along_a_border_has_its_length_in_both_zones_and_its_people_once() {
 }
 
 #[test]
+fn a_road_with_too_many_zones_for_one_task_has_its_people_once() {
+    let corners = (0..5_000).flat_map(|left| [[left, -1], [left, 0]]);
+    let zones: String = corners.map(|[left, bottom]| rectangle([left, bottom, left + 1, bottom + 1]) + "\n").collect();
+    let job = job(&[("1000", wkt("LINESTRING", &[[0, 0], [5_000, 0]]))]).option("sum", ["people"]);
+    let outcome = job.input("zones", "zones.csv", format!("wkt\n{zones}")).run().unwrap();
+    assert!(outcome.phases["tally"] > 1, "{:?}", outcome.phases);
+    let rows = str::from_utf8(&outcome.outputs["out"]).unwrap().lines().skip(1);
+    let people = Vec::from_iter(rows.map(|row| row.rsplit(',').next().unwrap().parse::<f64>().unwrap()));
+    assert!(people.len() == 10_000 && people.iter().all(|share| (share - 0.1).abs() < 1e-4));
+}
+
+#[test]
 fn ground_under_several_polygons_is_covered_once() {
     let lakes = [
         ("100", rectangle([50, 0, 150, 100])),

@@ -32,6 +32,19 @@ pub enum Predicate {
 }
 
 impl Predicate {
+    /// Each relation, after its usual name.
+    pub const NAMED: [(&str, Self); 9] = [
+        ("intersects", Self::Intersects),
+        ("contains", Self::Contains),
+        ("within", Self::Within),
+        ("covers", Self::Covers),
+        ("touches", Self::Touches),
+        ("overlaps", Self::Overlaps),
+        ("crosses", Self::Crosses),
+        ("equals", Self::Equals),
+        ("disjoint", Self::Disjoint),
+    ];
+
     /// Whether the relation holds between two valid shapes, decided exactly. An empty shape is disjoint from all.
     pub fn holds(self, first: &Prepared<'_>, second: &Prepared<'_>) -> bool {
         let (a, b) = (first.bounds(), second.bounds());

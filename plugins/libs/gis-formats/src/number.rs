@@ -1,11 +1,7 @@
 //! Converts numbers to text and back, exactly.
 //!
-//! The libraries `fast-float2` and `zmij` handle any number, but need 128-bit products, which are slow in Wasm. So
-//! decimals of up to about 15 digits, which most coordinates are, take a fast path here.
-//!
-//! With the libraries alone, the benchmark's intersections take about 9% more processor time, half of it in parsing and
-//! half in printing. That is 0.14 s on 1.5 s at scale 0.05, measured by reading each job's input and writing its output
-//! both ways in Wasmtime 48. `ryu` and `lexical` print more slowly than `zmij`.
+//! `fast-float2` parses any number, but needs 128-bit products, which are slow in Wasm. So decimals of up to about 15
+//! digits, which most coordinates are, take a fast path here.
 
 const SCALES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 const POWERS_OF_TEN: [f64; 19] =
@@ -59,90 +55,6 @@ fn leading_digits(text: &[u8]) -> Option<(u64, usize)> {
 
 /// Appends the fewest digits that read back as `number`, which must be finite.
 pub(crate) fn write(out: &mut Vec<u8>, number: f64) {
-    Digits::of(number).write(out);
-}
-
-/// The decimal digits of a number, ready to be written.
-///
-/// The processor can overlap the arithmetic of several numbers only if no text is written between them. So callers
-/// compute the digits of a batch first, and then write them.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Digits {
-    pub number: f64,
-    /// Eight digits before the point and sixteen after it, in the form of [`eight_digits`]. All are zero for a number
-    /// that is not a short decimal.
-    whole: u64,
-    fraction: [u64; 2],
-}
-
-impl Digits {
-    /// Looks for a decimal of at most 15 digits that reads back as `number`, which must be finite.
-    ///
-    /// Most coordinates came from such text. No two such decimals are the same `f64`, so without its trailing zeros
-    /// this one is the shortest. Finding it takes no 128-bit products, which Wasm lacks.
-    #[inline(always)]
-    pub fn of(number: f64) -> Self {
-        let (magnitude, long) = (number.abs(), Self { number, ..Self::default() });
-        if !(1.0..1e8).contains(&magnitude) {
-            return long;
-        }
-        let whole = round(magnitude.floor());
-        let whole_digits = (whole as u32 | 1).ilog10() as usize % 8 + 1;
-        let scaled = round(magnitude * POWERS_OF_TEN[15 - whole_digits]);
-        if scaled as i64 as f64 / POWERS_OF_TEN[15 - whole_digits] != magnitude {
-            return long;
-        }
-        let sixteen = (scaled - whole * SCALES[8 - whole_digits] * 10_000_000) * SCALES[whole_digits] * 10;
-        let (high, low) = (sixteen / 100_000_000, sixteen % 100_000_000);
-        let fraction = [eight_digits(high), if low == 0 { 0 } else { eight_digits(low) }];
-        Self { number, whole: eight_digits(whole), fraction }
-    }
-
-    /// Appends the fewest digits that read back as the number.
-    #[inline(always)]
-    pub fn write(&self, out: &mut Vec<u8>) {
-        const ZEROS: u64 = 0x3030_3030_3030_3030;
-        let Self { number, whole, fraction: [high, low] } = *self;
-        if whole == 0 {
-            return write_any(out, number);
-        }
-        // In Wasm, a copy of a fixed size is one instruction, and any other copy is a call to the host.
-        let start = out.len();
-        out.extend_from_slice(&[b'-'; 32]);
-        let text = &mut out[start..][..32];
-        let mut put = |at: usize, digits: u64| text[at..at + 8].copy_from_slice(&(digits | ZEROS).to_le_bytes());
-        let (sign, leading_zeros) = (usize::from(number < 0.0), whole.trailing_zeros() as usize / 8);
-        let point = sign + 8 - leading_zeros;
-        put(sign, whole >> (8 * leading_zeros));
-        put(point + 1, high);
-        put(point + 9, low);
-        text[point] = b'.';
-        let used = |digits: u64| 8 - digits.leading_zeros() as usize / 8;
-        let decimals = if low == 0 { used(high) } else { 8 + used(low) };
-        out.truncate(start + point + usize::from(decimals > 0) + decimals);
-    }
-}
-
-/// The integer nearest a number from 0 to 2^52. A cast would check its range with several branches.
-#[inline(always)]
-fn round(number: f64) -> u64 {
-    const NO_FRACTION: f64 = (1_u64 << 52) as f64;
-    (number + NO_FRACTION).to_bits() - NO_FRACTION.to_bits()
-}
-
-/// The decimal digits of a number under 10^8, one in each byte, the first in the lowest.
-#[inline(always)]
-fn eight_digits(number: u64) -> u64 {
-    let ten_thousands = (number * 109_951_163) >> 40;
-    let fours = ten_thousands | ((number - ten_thousands * 10_000) << 32);
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
-    let pairs = hundreds | ((fours - hundreds * 100) << 16);
-    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
-    tens | ((pairs - tens * 10) << 8)
-}
-
-#[inline(never)]
-fn write_any(out: &mut Vec<u8>, number: f64) {
     let mut buffer = zmij::Buffer::new();
     let digits = buffer.format_finite(number).as_bytes();
     out.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));

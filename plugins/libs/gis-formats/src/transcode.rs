@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, Read};
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use quick_xml::Reader;
 use quick_xml::encoding::DecodingReader;
@@ -29,6 +30,14 @@ pub fn encoding_of(opening: &[u8]) -> Result<&'static Encoding, ReadError> {
     // A declaration that was read as ASCII is not in UTF-16, whatever it says. `output_encoding` makes that UTF-8.
     let unknown = || ReadError::new(format!("its encoding {} is not known; save it as UTF-8", excerpt(&label)));
     for_label(&label).map(Encoding::output_encoding).ok_or_else(unknown)
+}
+
+/// The encoding of one value in a table that declares none, as chardetng detects it.
+pub fn detect(value: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(value, true);
+    // A short value says little. A Western domain makes the detector prefer Windows-1252, the usual default.
+    detector.guess(Some(b"fr"), Utf8Detection::Allow)
 }
 
 /// The encoding with this name, in a standard spelling or one such as `latin-1` or `UTF_8`.

@@ -7,7 +7,7 @@ use taskbag_sdk::prelude::*;
 
 use crate::tile::Tile;
 
-/// One task opens them all.
+/// One task holds the headers of them all.
 const MAX_TILES: usize = 100_000;
 /// How many files a warning names.
 const MAX_LISTED: usize = 5;
@@ -29,16 +29,24 @@ enum Role {
 }
 
 /// The tiles of a folder, of which there is at least one, and what the user should know about its other files.
-pub fn open(folder: &str, files: &[Input], options: &ReadOptions) -> Result<(Vec<Tile>, Vec<String>)> {
-    let with_role = |wanted: Role| Vec::from_iter(files.iter().filter(|file| role(file.name()) == wanted));
-    let (certain, doubtful) = (with_role(Role::Tile), with_role(Role::Doubtful));
-    ensure!(certain.len() + doubtful.len() <= MAX_TILES, "{folder} has over {MAX_TILES} tiles: give a part of it");
-
-    let mut found = Found { left_out: with_role(Role::Stray), ..Found::default() };
+///
+/// `opened` has the tiles that other tasks have opened, by their paths.
+pub fn open(
+    folder: &str,
+    files: &[Input],
+    options: &ReadOptions,
+    mut opened: HashMap<String, Tile>,
+) -> Result<(Vec<Tile>, Vec<String>)> {
+    let mut open =
+        |file: &Input| opened.remove(file.name()).map_or_else(|| open_tile(file, options), |tile| Ok(Some(tile)));
+    let (certain, doubtful): (Vec<_>, Vec<_>) =
+        possible_tiles(folder, files)?.into_iter().partition(|file| role(file.name()) == Role::Tile);
+    let strays = files.iter().filter(|file| role(file.name()) == Role::Stray);
+    let mut found = Found { left_out: strays.collect(), ..Found::default() };
     for file in certain {
-        found.add(file, Tile::open(file, options.clone()).map(Some))?;
+        found.add(file, open(file))?;
     }
-    add_doubtful(folder, &doubtful, options, &mut found)?;
+    add_doubtful(folder, &doubtful, doubtful.iter().map(|file| open(file)).collect(), &mut found)?;
     if found.tiles.is_empty() {
         return Err(match found.first_excused {
             Some(error) => taskbag_sdk::Error::from(error).context(format!("no file in {folder} can be read as asked")),
@@ -47,6 +55,19 @@ pub fn open(folder: &str, files: &[Input], options: &ReadOptions) -> Result<(Vec
     }
     check_duplicates(folder, &found.tiles)?;
     Ok((found.tiles, Vec::from_iter(warning(folder, &found.left_out))))
+}
+
+/// The files that must be opened.
+pub fn possible_tiles<'a>(folder: &str, files: &'a [Input]) -> Result<Vec<&'a Input>> {
+    let possible = Vec::from_iter(files.iter().filter(|file| matches!(role(file.name()), Role::Tile | Role::Doubtful)));
+    ensure!(possible.len() <= MAX_TILES, "{folder} has over {MAX_TILES} tiles: give a part of it");
+    Ok(possible)
+}
+
+/// Gives `None` for a file whose name leaves it in doubt, and which has no geometry.
+pub fn open_tile(file: &Input, options: &ReadOptions) -> Result<Option<Tile>, Error> {
+    let tile = Tile::open(file, options.clone())?;
+    Ok((role(file.name()) == Role::Tile || tile.has_geometry()?).then_some(tile))
 }
 
 #[derive(Default)]
@@ -71,12 +92,12 @@ impl<'a> Found<'a> {
 }
 
 /// Adds the files that turn out to have geometry, unless there are tiles of a kind that leaves no doubt.
-fn add_doubtful<'a>(folder: &str, files: &[&'a Input], options: &ReadOptions, found: &mut Found<'a>) -> Result<()> {
-    let open = |file: &Input| {
-        let tile = Tile::open(file, options.clone())?;
-        Ok(tile.has_geometry()?.then_some(tile))
-    };
-    let opened: Vec<Result<Option<Tile>, Error>> = files.iter().map(|file| open(file)).collect();
+fn add_doubtful<'a>(
+    folder: &str,
+    files: &[&'a Input],
+    opened: Vec<Result<Option<Tile>, Error>>,
+    found: &mut Found<'a>,
+) -> Result<()> {
     let mut layers = files.iter().zip(&opened).filter(|(_, tile)| matches!(tile, Ok(Some(_))));
     let kind_of_tiles = layers.next().map(|(file, _)| plain_extension(file.name()));
 

@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+mod batch;
 mod findings;
 mod folder;
 mod place;
@@ -10,6 +11,7 @@ mod source;
 mod span;
 mod tile;
 
+pub use batch::{Batch, OpenedBatch};
 pub use findings::Findings;
 pub use gis_formats::Extent;
 pub use place::{LONGITUDE_AND_LATITUDE, Placement, is_in_area_of_use, overlap, swap_axes};

@@ -8,6 +8,7 @@ use gis_formats::{Combined, Contents, Feature, Field, Format, ReadOptions};
 use taskbag_clipper::Bounds;
 use taskbag_sdk::prelude::*;
 
+use crate::batch::{self, OpenedBatch};
 use crate::place::{self, Placement};
 use crate::span::{Reading, Span, SpanRead};
 use crate::tile::Tile;
@@ -52,6 +53,8 @@ pub struct Source {
     is_axis_order_uncertain: bool,
     /// The order that has been set since the input was opened.
     axis_order: Option<AxisOrder>,
+    /// The system that has been set since then.
+    crs: Option<Crs>,
     warnings: Vec<String>,
     #[serde(skip)]
     sample_bounds: OnceCell<Bounds>,
@@ -60,12 +63,17 @@ pub struct Source {
 impl Source {
     /// Reads the start of a file, or of every tile in a folder.
     pub fn open(input: &InputFileOrFolder, options: ReadOptions) -> Result<Self> {
+        Self::open_rest(input, options, Vec::new())
+    }
+
+    /// Like [`open`](Self::open), after other tasks have opened the input's [batches](crate::Batch::all).
+    pub fn open_rest(input: &InputFileOrFolder, options: ReadOptions, opened: Vec<OpenedBatch>) -> Result<Self> {
         if let Some(file) = input.as_file() {
             return Self::open_file(&file, options);
         }
-        let (tiles, warnings) = folder::open(input.name(), &input.files(), &options)?;
+        let (tiles, warnings) = folder::open(input.name(), &input.files(), &options, batch::by_name(opened))?;
         let leading = folder::check_systems(input.name(), &tiles)?;
-        let stored = Some(Blob::new(rmp_serde::to_vec_named(&tiles)?));
+        let stored = Some(Blob::new(postcard::to_stdvec(&tiles)?));
         Ok(Self { tiles: stored, warnings, ..Self::new(input.name(), &tiles, leading) })
     }
 
@@ -85,6 +93,7 @@ impl Source {
             declared_fields: fields.filter(|_| are_fields_alike),
             is_axis_order_uncertain: tiles.iter().any(|tile| tile.layer.axis_order_is_uncertain()),
             axis_order: None,
+            crs: None,
             warnings: Vec::new(),
             sample_bounds: OnceCell::new(),
         }
@@ -92,10 +101,13 @@ impl Source {
 
     fn tiles(&self) -> Result<Vec<Tile>> {
         let Some(stored) = &self.tiles else { return Ok(vec![self.leading.clone()]) };
-        let mut tiles: Vec<Tile> = rmp_serde::from_slice(&stored.read()?)?;
+        let mut tiles: Vec<Tile> = postcard::from_bytes(&stored.read()?)?;
         if let Some(order) = self.axis_order {
             let uncertain = tiles.iter_mut().filter(|tile| tile.layer.axis_order_is_uncertain());
             uncertain.for_each(|tile| tile.layer.set_axis_order(order));
+        }
+        if let Some(crs) = &self.crs {
+            tiles.iter_mut().for_each(|tile| tile.layer.set_crs(crs));
         }
         Ok(tiles)
     }
@@ -113,6 +125,12 @@ impl Source {
     /// The system that features are given in.
     pub fn crs(&self) -> Option<&Crs> {
         self.leading.layer.crs()
+    }
+
+    /// Replaces the system of the file, or of every tile.
+    pub fn set_crs(&mut self, crs: &Crs) {
+        self.crs = Some(crs.clone());
+        self.leading.layer.set_crs(crs);
     }
 
     /// The fields, if they are final before any feature is read. All values then refer to these by index, and no span

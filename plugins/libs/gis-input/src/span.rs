@@ -35,15 +35,15 @@ pub struct Reading {
 
 impl From<Reading> for Bytes {
     fn from(Reading { tile_index, of_range }: Reading) -> Self {
-        rmp_serde::to_vec_named(&(tile_index, of_range)).expect("a reading can be written to memory").into()
+        postcard::to_stdvec(&(tile_index, of_range)).expect("a reading can be written to memory").into()
     }
 }
 
 impl TryFrom<Bytes> for Reading {
-    type Error = rmp_serde::decode::Error;
+    type Error = postcard::Error;
 
     fn try_from(bytes: Bytes) -> Result<Self, Self::Error> {
-        rmp_serde::from_slice(&bytes).map(|(tile_index, of_range)| Self { tile_index, of_range })
+        postcard::from_bytes(&bytes).map(|(tile_index, of_range)| Self { tile_index, of_range })
     }
 }
 

@@ -22,15 +22,15 @@ pub struct Tile {
 
 impl From<Tile> for Bytes {
     fn from(tile: Tile) -> Self {
-        rmp_serde::to_vec_named(&(tile.files, tile.layer)).expect("a layer can be written to memory").into()
+        postcard::to_stdvec(&(tile.files, tile.layer)).expect("a layer can be written to memory").into()
     }
 }
 
 impl TryFrom<Bytes> for Tile {
-    type Error = rmp_serde::decode::Error;
+    type Error = postcard::Error;
 
     fn try_from(bytes: Bytes) -> Result<Self, Self::Error> {
-        rmp_serde::from_slice(&bytes).map(|(files, layer)| Self { files, layer })
+        postcard::from_bytes(&bytes).map(|(files, layer)| Self { files, layer })
     }
 }
 

@@ -3,7 +3,7 @@
 use crs::{Crs, Grid};
 use filter::Filter;
 use gis_formats::{OutputFormat, ReadOptions};
-use gis_input::{Axes, Source};
+use gis_input::{Axes, OpenedBatch, Source};
 use reproject::{Reprojection, Reprojector};
 use taskbag_sdk::prelude::*;
 
@@ -99,15 +99,16 @@ impl LayerInput {
         self
     }
 
-    pub(crate) fn open(&self) -> Result<Source> {
-        let source = Source::open(&self.file, self.read.clone())?;
+    pub(crate) fn open(&self, opened: Vec<OpenedBatch>) -> Result<Source> {
+        let mut source = Source::open_rest(&self.file, self.read.clone(), opened)?;
         let Some(crs) = self.crs_if_unlabelled.as_ref().filter(|_| source.crs().is_none()) else { return Ok(source) };
         warn(format_args!(
             "{} names no coordinate system, so it was taken to be in {crs}. If it is in another, give that with {}",
             source.name(),
             self.crs_option
         ));
-        Source::open(&self.file, ReadOptions { crs: Some(crs.clone()), ..self.read.clone() })
+        source.set_crs(crs);
+        Ok(source)
     }
 
     /// The filter, with its option.

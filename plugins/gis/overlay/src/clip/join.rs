@@ -5,8 +5,9 @@ use reproject::{Ground, GroundGeometry};
 use taskbag_sdk::prelude::*;
 
 use super::batch::PreparedBatch;
-use crate::options::{Overlay, Predicate};
+use crate::options::Overlay;
 use crate::output::{Layout, PartWriter, name_of};
+use crate::predicate::Predicate;
 
 pub enum Test {
     Relation(geometry::Predicate),
@@ -16,21 +17,14 @@ pub enum Test {
 
 impl Test {
     pub fn new(options: &Overlay, layout: &Layout) -> Result<Self> {
-        Ok(Self::Relation(match options.predicate.unwrap_or(Predicate::Intersects) {
-            Predicate::Intersects => geometry::Predicate::Intersects,
-            Predicate::Contains => geometry::Predicate::Contains,
-            Predicate::Within => geometry::Predicate::Within,
-            Predicate::Covers => geometry::Predicate::Covers,
-            Predicate::Touches => geometry::Predicate::Touches,
-            Predicate::Overlaps => geometry::Predicate::Overlaps,
-            Predicate::Crosses => geometry::Predicate::Crosses,
-            Predicate::Equals => geometry::Predicate::Equals,
-            Predicate::Disjoint => geometry::Predicate::Disjoint,
-            Predicate::Dwithin => {
+        Ok(match options.predicate {
+            None => Self::Relation(geometry::Predicate::Intersects),
+            Some(Predicate::Relation(relation)) => Self::Relation(relation),
+            Some(Predicate::Dwithin) => {
                 let (crs, metres) = layout.target.crs().zip(options.distance).context("dwithin needs a distance")?;
-                return Ok(Self::Within(Ground::new(crs)?.into(), metres));
+                Self::Within(Ground::new(crs)?.into(), metres)
             }
-        }))
+        })
     }
 
     /// Writes a row for each of `candidates`, which are indices in `others`, that passes the test with `base`.

@@ -10,7 +10,7 @@ use taskbag_sdk::prelude::*;
 use super::batch::{Batch, Neighbourhood, PreparedBatch};
 use super::join::Test;
 use super::{engine, passes};
-use crate::options::{Overlay, Predicate};
+use crate::options::Overlay;
 use crate::output::{Layout, Measures, Part, PartWriter};
 use crate::plan::{Pass, WorkUnit};
 use crate::side::Side;
@@ -133,7 +133,7 @@ impl<'a> Work<'a> {
             Pass::Join => {
                 let test = Test::new(self.options, &self.layout)?;
                 for Neighbourhood { subject, candidates } in &neighbourhoods {
-                    let tested = if self.options.predicate == Some(Predicate::Disjoint) { others } else { candidates };
+                    let tested = if self.options.tests_all_pairs() { others } else { candidates };
                     test.join(&batch.records[*subject], tested, &prepared, &mut out)?;
                 }
             }

@@ -84,11 +84,11 @@ impl Layout {
     }
 
     pub fn store(&self) -> Result<Blob> {
-        Ok(Blob::new(rmp_serde::to_vec_named(self)?))
+        Ok(Blob::new(postcard::to_stdvec(self)?))
     }
 
     pub fn load(blob: &Blob) -> Result<Self> {
-        Ok(rmp_serde::from_slice(&blob.read()?)?)
+        Ok(postcard::from_bytes(&blob.read()?)?)
     }
 
     pub fn column(&self, side: Side, field: usize) -> Option<usize> {

@@ -21,11 +21,15 @@ const MIN_SIDE_SHARES: [f64; 2] = [0.1, 1e-4];
 /// The shapes at each level, and then the rows.
 pub type Sections<T> = [T; LEVELS.len() + 1];
 
+/// How many features each entry of the legend has.
+type EntryCounts = [u64; DIMENSIONS.len() * Class::COUNT];
+
 #[derive(Serialize, Deserialize)]
 pub struct MapPart {
     /// Each holds one block after another.
     pub sections: Sections<Blob>,
     pub blocks: Vec<Block>,
+    pub entry_counts: EntryCounts,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,6 +80,7 @@ pub struct MapPartBuilder {
     /// A preview needs only the coarsest level.
     in_detail: bool,
     pieces: Vec<Piece>,
+    entry_counts: EntryCounts,
 }
 
 struct Piece {
@@ -85,7 +90,7 @@ struct Piece {
 
 impl MapPartBuilder {
     pub fn new(layout: &Layout, in_detail: bool) -> Self {
-        Self { frame: Frame::of(layout), in_detail, pieces: Vec::new() }
+        Self { frame: Frame::of(layout), in_detail, pieces: Vec::new(), entry_counts: EntryCounts::default() }
     }
 
     /// Adds a feature of the map for each dimension that `piece` has.
@@ -97,6 +102,7 @@ impl MapPartBuilder {
                 Dimension::Point => piece.points.chunks(1).collect(),
             };
             let entry = index * Class::COUNT + class as usize;
+            self.entry_counts[entry] += 1;
             let mut sections = [self.encode(&rings, entry, LEVELS[0]), Vec::new(), Vec::new()];
             if self.in_detail {
                 let row = values.iter().map(|value| value.kind().map(|_| value.to_text()));
@@ -137,7 +143,7 @@ impl MapPartBuilder {
             let bounds = [left - 1, bottom - 1, right + 1, top + 1];
             blocks.push(Block { features: pieces.len(), bounds, lengths: block.map(|bytes| bytes.len() as u64) });
         }
-        MapPart { sections: sections.map(Blob::new), blocks }
+        MapPart { sections: sections.map(Blob::new), blocks, entry_counts: self.entry_counts }
     }
 }
 

@@ -6,7 +6,7 @@ use taskbag_clipper::Bounds;
 use taskbag_sdk::prelude::*;
 
 use super::model::{LayerModel, SyntheticFeature};
-use crate::options::{Overlay, Predicate, Strategy};
+use crate::options::{Overlay, Strategy};
 use crate::output::Layout;
 use crate::plan::{Pass, Planner};
 use crate::side::{Both, Side};
@@ -37,7 +37,7 @@ impl Tiles {
     pub fn can_predict(options: &Overlay, bytes: u64) -> bool {
         let is_pairwise = match Pass::all(options)[..] {
             [Pass::Cut { remainder, .. }] => !remainder,
-            [Pass::Join] => !matches!(options.predicate, Some(Predicate::Disjoint | Predicate::Dwithin)),
+            [Pass::Join] => options.pairs_by_boxes(),
             _ => false,
         };
         is_pairwise && bytes >= MIN_BYTES && options.strategy == Strategy::Dynamic && options.area_csv.is_none()

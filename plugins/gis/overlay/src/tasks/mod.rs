@@ -19,6 +19,8 @@ use crate::output::Layout;
 pub fn run(options: &Overlay, step: Step, task: &Task<Step>) -> Result<()> {
     let files = &options.files();
     match step {
+        Step::OpenTiles(opening) => task.emit(opening.run(files)),
+        Step::Open => read::open(options, &mut task.results(), task),
         Step::Survey(layer, span) => task.emit(layer.survey(&span)?),
         Step::Settle(mut layers) => {
             layers.settle(files, &mut task.results())?;

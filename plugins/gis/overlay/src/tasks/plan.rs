@@ -6,7 +6,7 @@ use taskbag_sdk::prelude::*;
 
 use super::step::{Assembly, Step};
 use super::{ranks, read};
-use crate::options::{Overlay, Predicate, Strategy};
+use crate::options::{Overlay, Strategy};
 use crate::output::Layout;
 use crate::plan::{Pass, Planner, WorkUnit};
 use crate::side::Both;
@@ -31,7 +31,7 @@ pub fn run(
     let stats = Both::from(stats);
     let pairs = u64::from(stats.base.kept) * u64::from(stats.overlay.kept);
     ensure!(
-        options.predicate != Some(Predicate::Disjoint) || pairs <= MAX_DISJOINT_PAIRS,
+        !options.tests_all_pairs() || pairs <= MAX_DISJOINT_PAIRS,
         "--predicate disjoint would test {pairs} pairs and write most of them, and the limit is {MAX_DISJOINT_PAIRS}: \
          use smaller layers"
     );
@@ -64,7 +64,7 @@ pub fn spawn_region_planners(
     regions: &[Region],
     task: &Task<Step>,
 ) -> Result<()> {
-    let planner = Blob::new(rmp_serde::to_vec(planner)?);
+    let planner = Blob::new(postcard::to_stdvec(planner)?);
     for pass in Pass::all(options) {
         regions
             .iter()
@@ -74,7 +74,7 @@ pub fn spawn_region_planners(
 }
 
 pub fn region(options: &Overlay, planner: &Blob, pass: Pass, region: Region, task: &Task<Step>) -> Result<()> {
-    let planner: Planner = rmp_serde::from_slice(&planner.read()?)?;
+    let planner: Planner = postcard::from_bytes(&planner.read()?)?;
     spawn_by_cost(planner.units(options, pass, region)?, &planner.layout, task)
 }
 

@@ -1,6 +1,6 @@
 //! The first phase: a task for each span of each input file.
 
-use gis_toolkit::input::Layers;
+use gis_toolkit::input::{Layers, Opened, Opening};
 use taskbag_sdk::prelude::*;
 
 use super::step::Step;
@@ -12,10 +12,18 @@ use crate::side::Side;
 const MIN_STREAMED_BYTES: u64 = 2 << 20;
 
 pub fn start(options: &Overlay, task: &Task<Step>) -> Result<()> {
-    let mut layers = Layers::open(&options.files(), options.tasks)?;
-    let base = layers[Side::Base as usize].source();
-    // Parsing a file twice, to learn its fields first, would cost more than storing it.
-    if options.can_stream_base() && base.declared_fields().is_some() && base.size()? >= MIN_STREAMED_BYTES {
+    let openings = Opening::all(&options.files())?;
+    if openings.is_empty() {
+        return open(options, &mut std::iter::empty(), task);
+    }
+    openings.into_iter().try_for_each(|opening| task.phase("open").spawn(Step::OpenTiles(opening)))?;
+    task.phase("plan").join(Step::Open)
+}
+
+/// `opened` holds the result of each task that opened tiles.
+pub fn open(options: &Overlay, opened: &mut dyn Iterator<Item = Result<Opened>>, task: &Task<Step>) -> Result<()> {
+    let mut layers = Layers::open(&options.files(), options.tasks, opened)?;
+    if options.can_stream_base() && layers[Side::Base as usize].source().size()? >= MIN_STREAMED_BYTES {
         layers.try_streaming(Side::Base as usize)?;
     }
     spawn(options, layers, task)

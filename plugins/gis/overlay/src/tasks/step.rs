@@ -1,7 +1,7 @@
 //! What each task is told to do.
 
 use gis_input::Span;
-use gis_toolkit::input::{Layer, LayerStats, Layers, Segment};
+use gis_toolkit::input::{Layer, LayerStats, Layers, Opening, Segment};
 use gis_toolkit::output::{Placement, Placing};
 use gis_toolkit::plan::Region;
 use gis_toolkit::store::Selection;
@@ -15,6 +15,9 @@ use crate::side::Both;
 /// The tasks of an overlay. A `Blob` with no comment holds the job's [`Layout`](crate::output::Layout).
 #[derive(Serialize, Deserialize)]
 pub enum Step {
+    /// Opens some tiles of a large folder.
+    OpenTiles(Opening),
+    Open,
     /// Finds the fields of a span, or counts its features, where those are needed before it is read.
     Survey(Box<Layer>, Span),
     Settle(Box<Layers>),

@@ -38,7 +38,7 @@ pub fn spawn(
         samples.extend(part.samples);
     }
     let pieces = Pieces { catalog, budget: budget(vertices, options.tasks).max(MIN_BUDGET), layout: layout.clone() };
-    let (pieces, spawner) = (Blob::new(rmp_serde::to_vec(&pieces)?), task.phase("totals"));
+    let (pieces, spawner) = (Blob::new(postcard::to_stdvec(&pieces)?), task.phase("totals"));
     for region in Region::cover(samples, options.tasks) {
         spawner.spawn(Step::PlanTotals(pieces.clone(), region))?;
     }
@@ -46,7 +46,7 @@ pub fn spawn(
 }
 
 pub fn plan(pieces: &Blob, region: Region, task: &Task<Step>) -> Result<()> {
-    let Pieces { catalog, budget, layout } = rmp_serde::from_slice(&pieces.read()?)?;
+    let Pieces { catalog, budget, layout } = postcard::from_bytes(&pieces.read()?)?;
     for unit in units([&catalog; 2], region, Pairing::Larger, None, budget)? {
         let step = Step::Total(layout.clone(), unit.subjects, unit.slices);
         task.phase("totals").cost(unit.cost as f64).spawn(step)?;

@@ -82,9 +82,9 @@ fn a_streamed_join_gives_the_rows_of_a_stored_one() {
     let zone = |cell: u32| square(-172.0 + 2.0 * f64::from(cell % 4), 2.0 * f64::from(cell / 4), 3.0);
     let zones = layer_in("b", &Vec::from_iter((0..16).map(zone)), DEGREES);
     // The second base has longitudes from 0 to 360, which shows only once it has been streamed.
-    for points in [-172.0, 188.0].map(many_points) {
+    for (points, format) in [(-172.0, "gml"), (188.0, "fgb")].map(|(west, format)| (many_points(west), format)) {
         let run = |draws: bool| {
-            let job = with_output_as(job_of_files("", &zones), "base", "fgb", &points).option("op", "join");
+            let job = with_output_as(job_of_files("", &zones), "base", format, &points).option("op", "join");
             job.option("base-fields", ["key"]).option("base-where", "key <> 7").option("map", draws).run().unwrap()
         };
         let [streamed, stored] = [false, true].map(run);

@@ -6,7 +6,7 @@ use csv_rows::Layout;
 use serde::{Deserialize, Serialize};
 
 use super::location::{self, Location};
-use super::records::Records;
+use super::records::{NOT_UTF8, Records};
 use super::well_known_text;
 use crate::error::ReadError;
 use crate::files::{Files, read_at};
@@ -36,6 +36,7 @@ impl Header {
         let (delimiter, names_offset) = find_table(files, warnings)?;
         let mut records = Records::open(files, names_offset, delimiter)?;
         let names = records.read().map_err(|error| error.or_at(names_offset))?;
+        warnings.extend(names.was_transcoded().then(|| NOT_UTF8.to_owned()));
         let names = unique_names((0..names.used_width()).map(|column| names.cell(column)));
         let start = records.offset;
 

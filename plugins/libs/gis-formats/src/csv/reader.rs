@@ -6,7 +6,7 @@ use geometry::{Dimension, Geometry};
 use super::cell::{self, is_missing};
 use super::header::Header;
 use super::location::Location;
-use super::records::{Record, Records, is_line_break};
+use super::records::{NOT_UTF8, Record, Records, is_line_break};
 use super::well_known_text;
 use crate::error::{COPY_AGAIN, ReadError, excerpt};
 use crate::files::{Files, search};
@@ -81,6 +81,9 @@ impl Header {
         }
         if record.is_unterminated && record.width() < named {
             return Err(ReadError::new(format!("the file ends inside this row; {COPY_AGAIN}")));
+        }
+        if record.was_transcoded() {
+            sink.warn(NOT_UTF8.to_owned());
         }
         match self.location {
             Location::WellKnownText(column) => read_well_known_text(record.cell(column), sink)?,

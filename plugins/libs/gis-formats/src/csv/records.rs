@@ -1,12 +1,18 @@
 //! The rows of a file from any offset on, split into cells. A quoted cell may hold line breaks.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, SeekFrom};
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 
 use crate::error::{ReadError, feature_too_large, too_many_fields};
 use crate::files::{BLOCK_BYTES, Files, Source};
 use crate::limits::{MAX_FEATURE_BYTES, MAX_FIELDS};
+use crate::transcode::detect;
+
+/// The warning for a row that was [transcoded](Record::was_transcoded).
+pub const NOT_UTF8: &str = "it is not UTF-8, and was read as Windows-1252. If letters look wrong, save it as UTF-8";
 
 pub struct Records<'a> {
     source: BufReader<Box<dyn Source + 'a>>,
@@ -20,7 +26,7 @@ pub struct Records<'a> {
 
 /// One row.
 pub struct Record<'a> {
-    text: &'a str,
+    text: Cow<'a, str>,
     ends: &'a [usize],
     /// Whether the file ends in it, with no line break.
     pub is_unterminated: bool,
@@ -81,15 +87,41 @@ impl<'a> Records<'a> {
                 ReadRecordResult::OutputEndsFull => return Err(too_many_fields()),
             }
         };
-        let ends = &self.ends[..cells];
-        let text = str::from_utf8(&self.text[..length]).ok();
-        let text = text.filter(|text| ends.iter().all(|&end| text.is_char_boundary(end)));
-        let not_utf8 = || ReadError::new("this text is not UTF-8; save the file as UTF-8 (in Excel, as \"CSV UTF-8\")");
-        Ok(Record { text: text.ok_or_else(not_utf8)?, ends, is_unterminated })
+        let (bytes, ends) = (&self.text[..length], &mut self.ends[..cells]);
+        let utf8 = str::from_utf8(bytes).ok().filter(|text| ends.iter().all(|&end| text.is_char_boundary(end)));
+        let text = match utf8 {
+            Some(text) => text.into(),
+            None => decode_cells(bytes, ends)?.into(),
+        };
+        Ok(Record { text, ends, is_unterminated })
     }
 }
 
-impl<'a> Record<'a> {
+/// Decodes a row that is not UTF-8, and moves `ends` to match.
+fn decode_cells(bytes: &[u8], ends: &mut [usize]) -> Result<String, ReadError> {
+    let (mut text, mut start) = (String::new(), 0);
+    for end in ends {
+        let cell = &bytes[start..*end];
+        let encoding = if cell.is_ascii() { UTF_8 } else { detect(cell) };
+        // One cell is too little to tell the other encodings apart.
+        if ![UTF_8, WINDOWS_1252].contains(&encoding) {
+            return Err(ReadError::new(format!(
+                "this text looks like {}; save the file as UTF-8 (in Excel, as \"CSV UTF-8\")",
+                encoding.name()
+            )));
+        }
+        text.push_str(&encoding.decode_without_bom_handling(cell).0);
+        start = std::mem::replace(end, text.len());
+    }
+    Ok(text)
+}
+
+impl Record<'_> {
+    /// Whether any of it was read as Windows-1252.
+    pub fn was_transcoded(&self) -> bool {
+        matches!(self.text, Cow::Owned(_))
+    }
+
     /// How many cells it has.
     pub fn width(&self) -> usize {
         self.ends.len()
@@ -101,7 +133,7 @@ impl<'a> Record<'a> {
     }
 
     /// A cell without the spaces around it. One beyond the row's end is empty.
-    pub fn cell(&self, index: usize) -> &'a str {
+    pub fn cell(&self, index: usize) -> &str {
         let Some(&end) = self.ends.get(index) else { return "" };
         self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end].trim_ascii()
     }

@@ -101,7 +101,7 @@ impl FormatWriter for FlatGeobufWriter {
                 _ => parents.push((parent, bounds.into())),
             }
         }
-        let blobs = vec![features.clone(), leaves.finish(), Blob::new(rmp_serde::to_vec(&parents)?)];
+        let blobs = vec![features.clone(), leaves.finish(), Blob::new(postcard::to_stdvec(&parents)?)];
         Ok(Content { blobs, ..Content::default() })
     }
 
@@ -114,7 +114,7 @@ impl FormatWriter for FlatGeobufWriter {
         if has_index {
             let mut parents = vec![Bounds::EMPTY; totals.features.div_ceil(NODE_SIZE.into()).try_into()?];
             for blob in of_each_part(PARENTS) {
-                for (parent, extent) in rmp_serde::from_slice::<Vec<(usize, Extent)>>(&blob.read()?)? {
+                for (parent, extent) in postcard::from_bytes::<Vec<(usize, Extent)>>(&blob.read()?)? {
                     parents[parent] = parents[parent].union(extent.bounds());
                 }
             }

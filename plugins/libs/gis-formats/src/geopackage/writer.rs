@@ -122,13 +122,13 @@ impl FormatWriter for GeoPackageWriter {
         let placed = Placed { last_page: pages.last(), feature_pages, index };
         let counted = sqlite::page_after(first_page, part.content.details.get::<Counts>()?.pages)?;
         ensure!(placed.last_page + 1 == counted, "a part does not fill the pages that were counted for it");
-        Ok(Content { blobs: vec![pages.finish(), Blob::new(rmp_serde::to_vec(&placed)?)], ..Content::default() })
+        Ok(Content { blobs: vec![pages.finish(), Blob::new(postcard::to_stdvec(&placed)?)], ..Content::default() })
     }
 
     fn assemble(&self, parts: &[Part]) -> Result<Written> {
         let mut whole = Placed { last_page: FIRST_PART_PAGE - 1, feature_pages: Vec::new(), index: Leaves::default() };
         for part in parts {
-            let placed: Placed = rmp_serde::from_slice(&part.content.blobs[1].read()?)?;
+            let placed: Placed = postcard::from_bytes(&part.content.blobs[1].read()?)?;
             whole.last_page = placed.last_page;
             whole.feature_pages.extend(placed.feature_pages);
             whole.index.extend(placed.index);

@@ -6,13 +6,17 @@ use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy, RowGroupMetaData,
 };
 
+use super::thrift::Struct;
 use crate::error::{COPY_AGAIN, REPAIR, ReadError};
 use crate::files::{Source, read_at};
-use crate::limits::MAX_FOOTER_BYTES;
+use crate::limits::{MAX_FOOTER_BYTES, MAX_NESTING};
 
 pub const MAGIC: &[u8] = b"PAR1";
 /// The footer's length, and then [`MAGIC`] again.
 pub const TAIL_BYTES: usize = 8;
+/// The numbers of two fields in `parquet.thrift`.
+const SCHEMA_FIELD: i64 = 2;
+const CHILD_COUNT_FIELD: i64 = 5;
 
 pub fn read(source: &mut dyn Source) -> Result<ParquetMetaData, ReadError> {
     let size = source.seek(SeekFrom::End(0))?;
@@ -27,10 +31,13 @@ pub fn read(source: &mut dyn Source) -> Result<ParquetMetaData, ReadError> {
         let limit = MAX_FOOTER_BYTES >> 20;
         return Err(ReadError::new(format!("its footer is over {limit} MiB; write it with fewer row groups")));
     }
+    let bytes = read_at(source, start, length as usize)?;
+    check_nesting(&bytes)?;
+    // Given the schema that was checked, the library passes over any second one in the footer.
     let options = ParquetMetaDataOptions::new()
+        .with_schema(ParquetMetaDataReader::decode_schema(&bytes).map_err(damaged)?)
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let bytes = read_at(source, start, length as usize)?;
     let footer = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options)).map_err(damaged)?;
 
     let rows = footer.row_groups().iter().try_fold(0_i64, |rows, group| rows.checked_add(group.num_rows()));
@@ -40,6 +47,24 @@ pub fn read(source: &mut dyn Source) -> Result<ParquetMetaData, ReadError> {
         return Err(damaged("its row groups do not add up"));
     }
     Ok(footer)
+}
+
+/// The library recurses through a schema without a limit. The footer lists its nodes depth first.
+fn check_nesting(mut footer: &[u8]) -> Result<(), ReadError> {
+    let start = Struct::take_up_to(&mut footer, SCHEMA_FIELD).ok_or_else(|| damaged("its schema cannot be read"))?;
+    // For each group around the next node, how many of its children are still to come.
+    let mut unread_children = Vec::new();
+    for node in start.children(SCHEMA_FIELD) {
+        while unread_children.pop_if(|count| *count == 0).is_some() {}
+        if let Some(count) = unread_children.last_mut() {
+            *count -= 1;
+        }
+        unread_children.extend(node.number(CHILD_COUNT_FIELD).filter(|&count| count != 0).map(i64::unsigned_abs));
+        if unread_children.len() > MAX_NESTING {
+            return Err(ReadError::new(format!("its columns are nested over {MAX_NESTING} deep; flatten them")));
+        }
+    }
+    Ok(())
 }
 
 /// Whether a row group has every column, each with a value for every row, within the first `bytes` of the file.

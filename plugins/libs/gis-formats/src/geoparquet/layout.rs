@@ -35,7 +35,7 @@ impl Layout {
     /// `wanted` names the geometry's column, in place of the file's own choice.
     pub fn new(file: &FileMetaData, wanted: Option<&str>) -> Result<Self, ReadError> {
         let geo = GeoMetadata::read(file)?;
-        let mut fields = tree::roots(file.schema_descr())?;
+        let mut fields = tree::roots(file.schema_descr());
         if BTreeSet::from_iter(fields.iter().map(|node| &node.name)).len() < fields.len() {
             return Err(ReadError::new("two of its columns have the same name; rename one"));
         }

@@ -9,6 +9,7 @@ mod layout;
 mod pages;
 mod reader;
 mod scalar;
+mod thrift;
 mod tree;
 mod writer;
 

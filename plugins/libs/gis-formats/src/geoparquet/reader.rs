@@ -25,6 +25,10 @@ use crate::wkb::WkbReader;
 
 /// A value counts as this large at least, since a dictionary hides its size.
 const MIN_VALUE_BYTES: u64 = 8;
+/// To find a row in a column of lists, a task may have to decompress all the pages before it. So a row group with such
+/// a column is cut into this many pieces at most, unless they would be larger than that.
+const MAX_NESTED_PIECES: u64 = 4;
+const MAX_NESTED_PIECE_BYTES: u64 = 64 << 20;
 
 /// The footer can be large, so each task reads it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,8 +78,12 @@ impl IndexedHeader for Header {
         for group in footer.row_groups().iter().filter(|group| group.num_rows() > 0) {
             let rows = group.num_rows().cast_unsigned();
             let (stored_bytes, group_bytes) = sizes(group, &columns);
+            let mut pieces = group_bytes.div_ceil(bytes.max(1));
+            if columns.iter().any(|&column| is_repeated(group, column)) {
+                pieces = pieces.min(group_bytes.div_ceil(MAX_NESTED_PIECE_BYTES).max(MAX_NESTED_PIECES));
+            }
             // The stored size is known to be true, so a false count of rows cannot make endless blocks.
-            let pieces = group_bytes.div_ceil(bytes.max(1)).clamp(1, rows.min(stored_bytes.max(1)));
+            let pieces = pieces.clamp(1, rows.min(stored_bytes.max(1)));
             for piece in 0..pieces {
                 let features = rows / pieces + u64::from(piece < rows % pieces);
                 let (range, own_bytes) = (start..start + features, group_bytes / pieces);
@@ -116,6 +124,10 @@ impl IndexedHeader for Header {
     }
 }
 
+fn is_repeated(group: &RowGroupMetaData, column: usize) -> bool {
+    group.column(column).column_descr().max_rep_level() > 0
+}
+
 /// The size of some columns of a row group in the file, and an estimate of it once they are decoded.
 fn sizes(group: &RowGroupMetaData, columns: &BTreeSet<usize>) -> (u64, u64) {
     let (mut stored, mut decoded) = (0_u64, 0_u64);
@@ -150,8 +162,8 @@ impl RowReader {
         let cursor = |(index, chunk)| all.contains(&index).then(|| Cursor::new(chunk, rows.start - first_row));
         let mut columns = Columns { source, cursors: group.columns().iter().enumerate().map(cursor).collect() };
         // Other columns have one entry in each row, so they can only be found too long at their end.
-        let is_repeated = |&index: &usize| group.column(index).column_descr().max_rep_level() > 0;
-        let (repeated, all) = (Vec::from_iter(all.iter().copied().filter(is_repeated)), Vec::from_iter(all));
+        let repeated = Vec::from_iter(all.iter().copied().filter(|&column| is_repeated(group, column)));
+        let all = Vec::from_iter(all);
         for number in rows.start + 1..=rows.end {
             _ = write!(sink.feature.id, "{number}");
             let is_last = number - first_row == group.num_rows().cast_unsigned();

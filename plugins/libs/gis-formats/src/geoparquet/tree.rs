@@ -7,8 +7,6 @@ use parquet::schema::types::{SchemaDescriptor, Type};
 
 use super::pages::Levels;
 use super::scalar::Scalar;
-use crate::error::ReadError;
-use crate::limits::MAX_NESTING;
 
 pub struct Node {
     pub name: String,
@@ -30,9 +28,9 @@ pub enum Shape {
     Entry(Box<[Node; 2]>),
 }
 
-/// The nodes at the top of a schema.
-pub fn roots(schema: &SchemaDescriptor) -> Result<Vec<Node>, ReadError> {
-    Builder { schema, next_column: 0 }.children(schema.root_schema(), Levels { repetition: 0, definition: 0 }, 0)
+/// The nodes at the top of a schema, whose depth has been checked with its footer.
+pub fn roots(schema: &SchemaDescriptor) -> Vec<Node> {
+    Builder { schema, next_column: 0 }.children(schema.root_schema(), Levels { repetition: 0, definition: 0 })
 }
 
 struct Builder<'a> {
@@ -41,10 +39,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn children(&mut self, group: &Type, above: Levels, depth: usize) -> Result<Vec<Node>, ReadError> {
-        if depth == MAX_NESTING {
-            return Err(ReadError::new(format!("its columns are nested over {MAX_NESTING} deep; flatten them")));
-        }
+    fn children(&mut self, group: &Type, above: Levels) -> Vec<Node> {
         let mut nodes = Vec::new();
         for field in group.get_fields() {
             let info = field.get_basic_info();
@@ -59,14 +54,14 @@ impl Builder<'_> {
                 self.next_column += 1;
                 Shape::Leaf(Scalar::of(&self.schema.column(first)))
             } else {
-                group_shape(field, is_repeated, group, self.children(field, levels, depth + 1)?)
+                group_shape(field, is_repeated, group, self.children(field, levels))
             };
             let columns = first..self.next_column;
             if !columns.is_empty() {
                 nodes.push(Node { name: field.name().to_owned(), is_repeated, levels, columns, shape });
             }
         }
-        Ok(nodes)
+        nodes
     }
 }
 

@@ -30,6 +30,8 @@ pub struct GeometryBuilder {
     has_positions: bool,
     /// Whether the current part has a cubic spline.
     has_spline: bool,
+    /// What is wrong with the current part, if it has a segment of a kind that is not read.
+    unread_segment: Option<String>,
 }
 
 impl GeometryBuilder {
@@ -46,6 +48,7 @@ impl GeometryBuilder {
             srs_name,
             has_positions,
             has_spline,
+            unread_segment: None,
         }
     }
 
@@ -114,15 +117,22 @@ impl GeometryBuilder {
     fn begin_part(&mut self) {
         self.vertices.clear();
         self.path_ends.clear();
-        (self.has_positions, self.has_spline) = (false, false);
+        (self.has_positions, self.has_spline, self.unread_segment) = (false, false, None);
     }
 
     fn end_part(&self, dimension: Dimension, sink: &mut Sink<'_>) -> Result<(), ReadError> {
-        if self.vertices.is_empty() {
-            return Ok(());
+        match &self.unread_segment {
+            Some(problem) if dimension == Dimension::Polygon => return Err(ReadError::new(problem)),
+            // Cadastral files mix such lines with their parcels, which must stay readable.
+            Some(problem) => {
+                sink.warn(format!("some lines were left out, since {problem}"));
+                return Ok(());
+            }
+            None if self.vertices.is_empty() => return Ok(()),
+            None => {}
         }
         match (self.has_spline, dimension) {
-            (true, Dimension::Polygon) => return Err(unreadable_segments("CubicSpline")),
+            (true, Dimension::Polygon) => return Err(ReadError::new(not_read("CubicSpline"))),
             (true, _) => sink.warn("cubic splines were read as straight lines between their points".into()),
             (false, _) => {}
         }
@@ -222,7 +232,7 @@ impl GeometryBuilder {
                 element.children().try_for_each(|child| self.trace(child, srs))?;
             }
             name @ ("ArcByBulge" | "ArcStringByBulge" | "BSpline" | "Bezier" | "Clothoid" | "OffsetCurve") => {
-                return Err(unreadable_segments(name));
+                self.unread_segment = Some(not_read(name));
             }
             _ => element.children().try_for_each(|child| self.trace(child, srs))?,
         }
@@ -262,10 +272,10 @@ impl GeometryBuilder {
         let in_metres = unit.is_none_or(|unit| matches!(&*unit, "m" | "metre" | "meter") || unit.ends_with("9001"));
         let is_east_first = self.short_names.axis_order(&srs.name) == AxisOrder::EastNorth;
         if !in_metres || !is_east_first || Crs::parse(&srs.name).is_geographic() {
-            return Err(ReadError::new(
-                "an arc given by its centre is read only in metres, on a grid with easting first; straighten it with \
-                 ogr2ogr -nlt CONVERT_TO_LINEAR",
-            ));
+            let problem = "an arc given by its centre is read only in metres, on a grid with easting first; straighten \
+                           it with ogr2ogr -nlt CONVERT_TO_LINEAR";
+            self.unread_segment = Some(problem.to_owned());
+            return Ok(());
         }
         let angle = |name| coordinates::read_child_number(element, name).map(f64::to_radians);
         let (start, end) = match element.name() {
@@ -279,8 +289,6 @@ impl GeometryBuilder {
     }
 }
 
-fn unreadable_segments(name: &str) -> ReadError {
-    ReadError::new(format!(
-        "{name} segments are not read; export the layer with straight segments, or choose a feature type that has none"
-    ))
+fn not_read(segment: &str) -> String {
+    format!("{segment} segments are not read; export the layer with straight segments")
 }

@@ -46,6 +46,8 @@ pub struct Layer {
     crs: Option<Crs>,
     size: u64,
     min_span_bytes: u64,
+    /// For an indexed format, the spans of the largest size. With them, cutting a small file needs no reading.
+    whole: Vec<Span>,
     warnings: BTreeSet<String>,
 }
 
@@ -61,11 +63,13 @@ impl Layer {
         let mut warnings = BTreeSet::new();
         let format = Format::recognise(files.name(), &read_at(&mut source, 0, 4096)?)?;
         let header = Header::read(format, files, size, &options, &mut warnings)?;
+        let mut whole = Vec::new();
         if let Access::Indexed(header) = header.access() {
-            size = header.blocks(files, WHOLE_FILE)?.iter().fold(0, |sum, block| block.bytes.saturating_add(sum));
+            whole.extend(header.blocks(files, WHOLE_FILE)?.iter().map(Span::of_block));
+            size = whole.iter().fold(0, |sum, span| span.bytes().saturating_add(sum));
         }
         let crs = options.crs.clone().or_else(|| header.crs());
-        let mut layer = Self { format, header, options, crs, size, min_span_bytes: 1, warnings };
+        let mut layer = Self { format, header, options, crs, size, min_span_bytes: 1, whole, warnings };
         if let Header::Gml(header) = &layer.header {
             layer.sample_references(header, files)?;
             layer.min_span_bytes = if header.has_large_index() { INDEXING_SPAN_BYTES } else { 1 };
@@ -113,6 +117,11 @@ impl Layer {
         self.crs.as_ref()
     }
 
+    /// Replaces the file's system, as [`ReadOptions::crs`] does.
+    pub fn set_crs(&mut self, crs: &Crs) {
+        (self.crs, self.options.crs) = (Some(crs.clone()), Some(crs.clone()));
+    }
+
     /// Whether the file leaves its axis order open, and the options do not give it.
     ///
     /// This is so for a reply of WFS 1.1 or later that gives a northing-first system a short name such as `EPSG:4326`.
@@ -132,6 +141,7 @@ impl Layer {
         let bytes = bytes.clamp(self.min_span_bytes, WHOLE_FILE);
         let mut blocks = match self.header.access() {
             Access::Text(header) => return Ok(self.cut(header, bytes)),
+            Access::Indexed(_) if bytes >= self.size && !self.whole.is_empty() => return Ok(self.whole.clone()),
             Access::Indexed(header) => header.blocks(files, bytes).map_err(|error| error.in_file(files))?,
         };
         // Even a layer with no features has a reading, which gives its fields.

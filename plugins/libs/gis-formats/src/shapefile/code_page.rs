@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{DecoderResult, Encoding};
 use oem_cp::code_table::{DECODING_TABLE_CP_MAP, DECODING_TABLE_CP437};
 use oem_cp::code_table_type::TableType;
 
 use crate::error::excerpt;
-use crate::transcode::for_label;
+use crate::transcode::{detect, for_label};
 
 /// The characters from 0x80 on, for the code pages that neither library has. Any that follow are those of page 437.
 const RARE_PAGES: &[(u16, &str)] = &[
@@ -128,13 +127,6 @@ impl CodePage {
         };
         decoded.ok_or_else(|| "is not in the declared encoding; name the right one in the .cpg".to_owned())
     }
-}
-
-fn detect(bytes: &[u8]) -> &'static Encoding {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    // A short value says little. A Western domain makes the detector prefer Windows-1252, the format's default.
-    detector.guess(Some(b"fr"), Utf8Detection::Allow)
 }
 
 /// Writers cut text to the field's width in bytes, so a cell may end in the middle of a character.

@@ -73,11 +73,11 @@ pub struct Details(Bytes);
 
 impl Details {
     pub(crate) fn new(value: &impl Serialize) -> Result<Self> {
-        Ok(Self(rmp_serde::to_vec(value)?.into()))
+        Ok(Self(postcard::to_stdvec(value)?.into()))
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self) -> Result<T> {
-        Ok(rmp_serde::from_slice(&self.0)?)
+        Ok(postcard::from_bytes(&self.0)?)
     }
 }
 

@@ -34,6 +34,16 @@ fn a_table_reads_alike_however_it_was_saved() {
 }
 
 #[test]
+fn the_plain_csv_of_a_western_excel_is_read_with_a_warning() {
+    let names =
+        "Zoë|café|Ærø|Åland|Peñón|São João|Straße|Þórshöfn|ÉCOLE|à|5 €|20°|12 m²|µg/l|½|O’Neil|a – b|“x”|Œuvre|nº 3";
+    let plain = names.split('|').fold("Höhe;lon;lat\n".to_owned(), |file, name| file + name + ";1;2\n");
+    let (clean, table) = (read(&*plain), read(encoding_rs::WINDOWS_1252.encode(&plain).0));
+    assert_eq!((&table.fields, &table.rows), (&clean.fields, &clean.rows));
+    assert!(matches!(&table.warnings[..], [only] if only.contains("Windows-1252")), "{:?}", table.warnings);
+}
+
+#[test]
 fn a_type_holds_every_value_of_its_column_exactly() {
     let table = read(
         "code,big,mixed,huge,ratio,open,day,time,none,x,y\n\
@@ -115,7 +125,7 @@ fn bad_rows_are_refused_with_their_line() {
         (b"a,1,\n", "line 2, column 1: the lat \"\" is not a number"),
         (b"a,1,inf\n", "line 2, column 1: the lat \"inf\" is not a number"),
         (b"a,52,113\n", "line 2, column 1: no place has the longitude 52 and the latitude 113"),
-        (b"caf\xE9,1,2\n", "line 2, column 1: this text is not UTF-8"),
+        (b"\xCC\xEE\xF1\xEA\xE2\xE0,1,2\n", "line 2, column 1: this text looks like windows-1251"),
     ] {
         assert_error(read_files(&csv([b"name,lon,lat\n", rows].concat())), &format!("places.csv: {message}"));
     }

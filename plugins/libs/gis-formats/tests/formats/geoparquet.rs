@@ -1,7 +1,7 @@
 //! What only Parquet has: its many types, nested columns and checksums.
 
 use gis_formats::FieldKind::{Date, DateTime, Json, Real, Text, ZonedDateTime};
-use gis_formats::{Field, LayerWriter, MemoryFiles, ReadOptions, Schema, Value};
+use gis_formats::{Field, Layer, LayerWriter, MemoryFiles, ReadOptions, Schema, Value};
 
 use crate::binary::seed;
 use crate::support::*;
@@ -53,4 +53,23 @@ fn cutting_a_time_to_microseconds_is_reported() {
     part.write("", Default::default(), &[Value::Text("2024-02-29T10:30:00.123456789")]).unwrap();
     let written = writer.finish(vec![part.finish().unwrap()]).unwrap();
     assert_eq!(written.warnings, ["out.parquet: times were cut to whole microseconds"]);
+}
+
+#[test]
+fn a_schema_of_any_depth_is_refused_without_recursion() {
+    // In Thrift: the version, and a list of 100,000 groups that each have the name `a` and one child.
+    let footer =
+        [b"\x15\x02\x19\xFC\xA0\x8D\x06", &b"\x35\x00\x18\x01a\x15\x02\x00".repeat(100_000)[..], b"\0"].concat();
+    let file = [b"PAR1", &footer[..], &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat();
+    assert_refused(file, "its columns are nested over 100 deep");
+}
+
+#[test]
+fn a_row_group_of_nested_columns_is_cut_into_few_spans() {
+    let spans = |name: &str| {
+        let files = MemoryFiles::new(name, seed(name));
+        Layer::open(&files, ReadOptions::default()).unwrap().spans(&files, 1).unwrap().len()
+    };
+    // Each has 40 rows in two groups.
+    assert_eq!([spans("plots.parquet"), spans("plots-geoarrow.parquet")], [40, 8]);
 }

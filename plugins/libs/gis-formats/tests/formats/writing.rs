@@ -188,7 +188,7 @@ fn the_schema_of_gml_declares_the_types_that_were_written() {
     for (texts, expected) in [
         (["LINESTRING (0 0, 1 1)"; 2], "gml:CurvePropertyType"),
         (["LINESTRING (0 0, 1 1)", "MULTILINESTRING ((0 0, 1 1))"], "gml:GeometryPropertyType"),
-        (["LINESTRING Z (0 0 0, 1 1 1)", "MULTILINESTRING ((0 0, 1 1))"], "gml:MultiCurvePropertyType"),
+        (["LINESTRING Z (0 0 0, 1 1 1)", "MULTILINESTRING ((0 0, 1 1))"], "gml:GeometryPropertyType"),
     ] {
         let files = write_geometries("out.gml", &texts).unwrap();
         let schema = std::io::read_to_string(files.companion("xsd").unwrap().unwrap()).unwrap();

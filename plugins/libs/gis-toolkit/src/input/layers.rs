@@ -8,10 +8,11 @@ use gis_input::{Source, Span};
 use taskbag_sdk::prelude::*;
 
 use super::layer::{CountedSpan, Layer, LayerRead, Segment, StoredSpan, StreamedSpan, SurveyedSpan};
+use super::opening::{self, Opened};
 use super::stats::LayerStats;
 use super::systems::Systems;
 use super::{axes, checks};
-use crate::files::{Files, LayerInput};
+use crate::files::Files;
 
 /// A layer is streamed past another only if every task can hold the other. Its file is tested first, and then its
 /// vertices, with each feature counted as some more.
@@ -45,9 +46,10 @@ impl Index<usize> for Layers {
 
 impl Layers {
     /// Opens the files, to be read by about `tasks` tasks into the system of the first.
-    pub fn open(files: &Files, tasks: u64) -> Result<Self> {
-        files.check()?;
-        let mut sources = files.layers.iter().map(LayerInput::open).collect::<Result<Vec<_>>>()?;
+    ///
+    /// `opened` has the result of each [`Opening`](super::Opening).
+    pub fn open(files: &Files, tasks: u64, opened: &mut dyn Iterator<Item = Result<Opened>>) -> Result<Self> {
+        let mut sources = opening::sources(files, opened)?;
         let systems = Systems::choose(files, &sources)?;
         axes::decide(files, &mut sources)?;
         let bytes: u64 = sources.iter().map(Source::size).sum::<Result<_>>()?;

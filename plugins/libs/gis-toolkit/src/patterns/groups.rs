@@ -5,13 +5,14 @@
 
 use std::collections::BTreeMap;
 
+use gis_formats::limits::MAX_FEATURE_VERTICES;
 use taskbag_sdk::prelude::*;
 
 use super::group_key;
 use super::job::{Job, StoredJob};
-use super::phases::{Assembly, Phases, Ready, TASKS, TaskOutput, assemble_after};
+use super::phases::{Assembly, Phases, Ready, TaskOutput, assemble_after};
 use super::rows::{Rows, Written, write_part};
-use super::step::Step;
+use super::step::{Step, emit, results};
 use super::tool::{Setup, Tool};
 use crate::files::Files;
 use crate::input::{LayerInfo, Layers, values_by_field};
@@ -59,25 +60,24 @@ enum PartialRow {
 
 /// Runs the job's first task.
 pub fn start(tool: &dyn GroupTool, task: &Task<Step>) -> Result<()> {
-    let files = &tool.files();
-    ensure!(files.layers.len() == 1, "a group tool reads one layer");
-    let mut layers = Layers::open(files, TASKS)?;
-    layers.keep_empty(0);
-    Phases { tool, files, task, begin: &|ready| begin(ready, task) }.read(layers)
+    let phases = phases(tool, task);
+    ensure!(phases.files.layers.len() == 1, "a group tool reads one layer");
+    phases.start()
 }
 
 /// Runs any later task.
 pub fn run(tool: &dyn GroupTool, step: Step, task: &Task<Step>) -> Result<()> {
-    let files = &tool.files();
+    let phases = phases(tool, task);
     if step.is_shared {
-        return Phases { tool, files, task, begin: &|ready| begin(ready, task) }.run(&step);
+        return phases.run(&step);
     }
+    let files = &phases.files;
     let merger =
         |stored: StoredJob| Ok::<_, taskbag_sdk::Error>(Merger { tool, files, task, job: stored.load()?, stored });
     match step.unpack()? {
         GroupStep::MergeFeatures(job, features) => merger(job)?.merge_features(&features),
         GroupStep::Divide(assembly) => {
-            let runs = task.results::<Run>().collect::<Result<Vec<_>>>()?;
+            let runs = results::<Run>(task).collect::<Result<Vec<_>>>()?;
             for (range, place) in KeyRange::divide(&runs, RANGE_BYTES, Vec::new()).into_iter().zip(0..) {
                 task.phase("write").spawn(Step::own(&GroupStep::Write(assembly.job.clone(), range, place))?)?;
             }
@@ -85,8 +85,16 @@ pub fn run(tool: &dyn GroupTool, step: Step, task: &Task<Step>) -> Result<()> {
         }
         GroupStep::Write(job, range, place) => merger(job)?.write_range(&range, place),
         GroupStep::Tree(job, rows, order) => merger(job)?.tree(&rows, order),
-        GroupStep::JoinTree(job, order) => merger(job)?.tree(&task.results().collect::<Result<Vec<_>>>()?, order),
+        GroupStep::JoinTree(job, order) => merger(job)?.tree(&results(task).collect::<Result<Vec<_>>>()?, order),
     }
+}
+
+fn phases<'a>(tool: &'a dyn GroupTool, task: &'a Task<Step>) -> Phases<'a> {
+    let prepare = |_: &Files, layers: &mut Layers| {
+        layers.keep_empty(0);
+        Ok(())
+    };
+    Phases { tool, files: tool.files(), task, prepare: Box::new(prepare), begin }
 }
 
 fn begin(Ready { job, assembly, .. }: Ready, task: &Task<Step>) -> Result<()> {
@@ -121,9 +129,9 @@ impl Merger<'_> {
             let is_small = bytes.len() <= MAX_INLINE_BYTES;
             let partial =
                 if is_small { PartialRow::Inline(bytes.into()) } else { PartialRow::Stored(Blob::new(bytes)) };
-            run.push(&key, &rmp_serde::to_vec(&partial)?);
+            run.push(&key, &postcard::to_stdvec(&partial)?);
         }
-        self.task.emit(run.finish()?)
+        emit(self.task, run.finish()?)
     }
 
     /// Writes the small groups of a range, and starts a tree for each large one. Each tree ends a part.
@@ -135,7 +143,7 @@ impl Merger<'_> {
             let mut large = None;
             let written = write_part(self.files, &self.job.target, &mut |out| {
                 for group in groups.by_ref() {
-                    let partials = group.iter().map(|(_, partial)| rmp_serde::from_slice(partial));
+                    let partials = group.iter().map(|(_, partial)| postcard::from_bytes(partial));
                     let partials: Vec<PartialRow> = partials.collect::<Result<_, _>>()?;
                     let Some(rows) = partials.iter().map(PartialRow::inline).collect::<Option<Vec<_>>>() else {
                         large = Some(partials);
@@ -145,7 +153,7 @@ impl Merger<'_> {
                 }
                 Ok(())
             })?;
-            self.task.emit(TaskOutput::from(Written { order: [place, position], ..written }))?;
+            emit(self.task, TaskOutput::from(Written { order: [place, position], ..written }))?;
             let Some(partials) = large else { break };
             let rows = partials.into_iter().map(PartialRow::into_blob).collect();
             let step = GroupStep::Tree(self.stored.clone(), rows, Some([place, position + 1]));
@@ -163,15 +171,22 @@ impl Merger<'_> {
             return spawner.join(Step::own(&GroupStep::JoinTree(self.stored.clone(), order))?);
         }
         let row = self.merge(rows.iter().map(|row| decode(&row.read()?)).collect::<Result<_>>()?)?;
-        let Some(order) = order else { return self.task.emit(Blob::new(encode(&row))) };
+        let Some(order) = order else { return emit(self.task, Blob::new(encode(&row))) };
         let written = write_part(self.files, &self.job.target, &mut |out| self.write_row(&row, out))?;
-        self.task.emit(TaskOutput::from(Written { order, ..written }))
+        emit(self.task, TaskOutput::from(Written { order, ..written }))
     }
 
     /// A group is known by the row of its first feature, which makes its id in GML.
     fn merge(&self, mut rows: Vec<Record>) -> Result<Record> {
         let first = rows.iter().map(|record| record.row).min().unwrap_or_default();
         let merged = if rows.len() == 1 { rows.swap_remove(0) } else { self.tool.merge(&self.job.setup, rows)? };
+        ensure!(
+            merged.geometry.view().vertex_count() <= MAX_FEATURE_VERTICES,
+            "{}: the group of feature number {} has over {MAX_FEATURE_VERTICES} vertices, the limit for one \
+             feature: make smaller groups",
+            self.job.setup.layers[0].name,
+            first + 1
+        );
         Ok(Record { row: first, id: String::new(), ..merged })
     }
 

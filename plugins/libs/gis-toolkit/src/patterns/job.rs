@@ -23,12 +23,12 @@ pub struct StoredJob(Blob);
 
 impl Job {
     pub fn store(&self) -> Result<StoredJob> {
-        Ok(StoredJob(Blob::new(rmp_serde::to_vec_named(self)?)))
+        Ok(StoredJob(Blob::new(postcard::to_stdvec(self)?)))
     }
 }
 
 impl StoredJob {
     pub fn load(&self) -> Result<Job> {
-        Ok(rmp_serde::from_slice(&self.0.read()?)?)
+        Ok(postcard::from_bytes(&self.0.read()?)?)
     }
 }

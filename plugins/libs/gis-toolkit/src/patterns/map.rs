@@ -6,10 +6,11 @@
 use taskbag_sdk::prelude::*;
 
 use super::job::StoredJob;
-use super::phases::{Phases, Ready, TASKS, TaskOutput, assemble_after};
+use super::phases::{Phases, Ready, TaskOutput, assemble_after};
 use super::rows::{Rows, write_part};
-use super::step::Step;
+use super::step::{Step, emit};
 use super::tool::{Setup, Tool};
+use crate::files::Files;
 use crate::input::{Layer, Layers, Segment};
 use crate::store::Record;
 
@@ -32,24 +33,18 @@ struct MapStep(StoredJob, Layer, Segment);
 
 /// Runs the job's first task.
 pub fn start(tool: &dyn MapTool, task: &Task<Step>) -> Result<()> {
-    let files = &tool.files();
-    ensure!(files.layers.len() == 1, "a map tool reads one layer");
-    let mut layers = Layers::open(files, TASKS)?;
-    layers.keep_empty(0);
-    let is_moved = files.required_out_crs().zip(layers.crs()).is_some_and(|(to, from)| !from.same_as(&to));
-    if tool.accepts_invalid() && !is_moved {
-        layers.keep_invalid(0);
-    }
-    layers.try_streaming(0)?;
-    Phases { tool, files, task, begin: &|ready| begin(ready, task) }.read(layers)
+    let phases = phases(tool, task);
+    ensure!(phases.files.layers.len() == 1, "a map tool reads one layer");
+    phases.start()
 }
 
 /// Runs any later task.
 pub fn run(tool: &dyn MapTool, step: Step, task: &Task<Step>) -> Result<()> {
-    let files = &tool.files();
+    let phases = phases(tool, task);
     if step.is_shared {
-        return Phases { tool, files, task, begin: &|ready| begin(ready, task) }.run(&step);
+        return phases.run(&step);
     }
+    let files = &phases.files;
     let MapStep(job, layer, segment) = step.unpack()?;
     let job = job.load()?;
     let (mut mapper, mut streamed) = (tool.mapper(&job.setup)?, None);
@@ -60,7 +55,19 @@ pub fn run(tool: &dyn MapTool, step: Step, task: &Task<Step>) -> Result<()> {
         })?);
         Ok(())
     })?;
-    task.emit(TaskOutput { written, streamed })
+    emit(task, TaskOutput { written, streamed })
+}
+
+fn phases<'a>(tool: &'a dyn MapTool, task: &'a Task<Step>) -> Phases<'a> {
+    let prepare = |files: &Files, layers: &mut Layers| {
+        layers.keep_empty(0);
+        let is_moved = files.required_out_crs().zip(layers.crs()).is_some_and(|(to, from)| !from.same_as(&to));
+        if tool.accepts_invalid() && !is_moved {
+            layers.keep_invalid(0);
+        }
+        layers.try_streaming(0)
+    };
+    Phases { tool, files: tool.files(), task, prepare: Box::new(prepare), begin }
 }
 
 fn begin(Ready { assembly, .. }: Ready, task: &Task<Step>) -> Result<()> {

@@ -9,10 +9,10 @@ use taskbag_sdk::prelude::*;
 
 use super::job::{Job, StoredJob};
 use super::notes;
-use super::phases::{Assembly, Phases, Ready, TASKS, assemble_after};
+use super::phases::{Assembly, Phases, Ready, assemble_after};
 use super::rows::Rows;
 use super::search::{Cluster, Search};
-use super::step::Step;
+use super::step::{Step, emit, results};
 use super::tool::{Setup, Tool};
 use crate::files::Files;
 use crate::input::Layers;
@@ -63,23 +63,22 @@ enum NearestStep {
 
 /// Runs the job's first task.
 pub fn start(tool: &dyn NearestTool, task: &Task<Step>) -> Result<()> {
-    let files = &files(tool);
-    ensure!(files.layers.len() == 2, "a nearest tool reads two layers");
-    let mut layers = Layers::open(files, TASKS)?;
-    layers.keep_empty(0);
-    Phases { tool, files, task, begin: &|ready| begin(ready, task) }.read(layers)
+    let phases = phases(tool, task);
+    ensure!(phases.files.layers.len() == 2, "a nearest tool reads two layers");
+    phases.start()
 }
 
 /// Runs any later task.
 pub fn run(tool: &dyn NearestTool, step: Step, task: &Task<Step>) -> Result<()> {
-    let files = &files(tool);
+    let phases = phases(tool, task);
     if step.is_shared {
-        return Phases { tool, files, task, begin: &|ready| begin(ready, task) }.run(&step);
+        return phases.run(&step);
     }
+    let files = &phases.files;
     match step.unpack()? {
-        NearestStep::Search(job, subjects) => task.emit(search(tool, &job.load()?, &subjects)?),
+        NearestStep::Search(job, subjects) => emit(task, search(tool, &job.load()?, &subjects)?),
         NearestStep::Divide(assembly) => {
-            let runs = task.results::<Run>().collect::<Result<Vec<_>>>()?;
+            let runs = results::<Run>(task).collect::<Result<Vec<_>>>()?;
             for range in notes::divide(&assembly.job.load()?, &runs) {
                 task.phase("write").spawn(Step::own(&NearestStep::Write(assembly.job.clone(), range))?)?;
             }
@@ -87,16 +86,23 @@ pub fn run(tool: &dyn NearestTool, step: Step, task: &Task<Step>) -> Result<()> 
         }
         NearestStep::Write(job, range) => {
             let (job, mut values) = (job.load()?, Values::default());
-            task.emit(notes::write(files, &job, &range, &mut |base, notes, rows| {
-                let metres = notes.first().and_then(|note| read_note(note, &mut values));
-                tool.write(&job.setup, base, metres.map(|metres| (metres, &values)), rows)
-            })?)
+            emit(
+                task,
+                notes::write(files, &job, &range, &mut |base, notes, rows| {
+                    let metres = notes.first().and_then(|note| read_note(note, &mut values));
+                    tool.write(&job.setup, base, metres.map(|metres| (metres, &values)), rows)
+                })?,
+            )
         }
     }
 }
 
-fn files(tool: &dyn NearestTool) -> Files {
-    Files { expects_overlap: false, ..tool.files() }
+fn phases<'a>(tool: &'a dyn NearestTool, task: &'a Task<Step>) -> Phases<'a> {
+    let prepare = |_: &Files, layers: &mut Layers| {
+        layers.keep_empty(0);
+        Ok(())
+    };
+    Phases { tool, files: Files { expects_overlap: false, ..tool.files() }, task, prepare: Box::new(prepare), begin }
 }
 
 fn begin(Ready { job, assembly, .. }: Ready, task: &Task<Step>) -> Result<()> {

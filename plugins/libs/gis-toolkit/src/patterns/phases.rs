@@ -7,10 +7,10 @@ use taskbag_sdk::prelude::*;
 
 use super::job::{Job, StoredJob};
 use super::rows::Written;
-use super::step::Step;
+use super::step::{Step, emit, results};
 use super::tool::{Setup, Tool};
 use crate::files::Files;
-use crate::input::{Layer, LayerInfo, LayerRead, LayerStats, Layers, StoredSpan, StreamedSpan};
+use crate::input::{Layer, LayerInfo, LayerRead, LayerStats, Layers, Opened, Opening, StoredSpan, StreamedSpan};
 use crate::output::{Placement, Placing, Target};
 use crate::store::SamplePoint;
 
@@ -19,6 +19,8 @@ pub const TASKS: u64 = 128;
 
 #[derive(Serialize, Deserialize)]
 enum SharedStep {
+    OpenTiles(Opening),
+    Open,
     Survey(Box<Layer>, Span),
     Settle(Box<Layers>),
     Read(Box<Layer>, Span),
@@ -57,21 +59,43 @@ pub struct Ready {
     pub assembly: Assembly,
 }
 
+/// Says how a pattern wants its layers to be read.
+pub type Prepare<'a> = Box<dyn Fn(&Files, &mut Layers) -> Result<()> + 'a>;
+
 /// Starts a pattern's own tasks. Those that write rows must come under a call of [`assemble_after`].
-pub type Begin<'a> = &'a dyn Fn(Ready) -> Result<()>;
+pub type Begin = fn(Ready, &Task<Step>) -> Result<()>;
 
 /// A task of a tool.
 pub struct Phases<'a> {
     pub tool: &'a dyn Tool,
-    pub files: &'a Files,
+    pub files: Files,
     pub task: &'a Task<Step>,
-    pub begin: Begin<'a>,
+    pub prepare: Prepare<'a>,
+    pub begin: Begin,
 }
 
 impl Phases<'_> {
+    /// Runs the job's first task.
+    pub fn start(&self) -> Result<()> {
+        let openings = Opening::all(&self.files)?;
+        if openings.is_empty() {
+            return self.open(&mut std::iter::empty());
+        }
+        for opening in openings {
+            self.task.phase("open").spawn(Step::shared(&SharedStep::OpenTiles(opening))?)?;
+        }
+        self.task.phase("plan").join(Step::shared(&SharedStep::Open)?)
+    }
+
+    fn open(&self, opened: &mut dyn Iterator<Item = Result<Opened>>) -> Result<()> {
+        let mut layers = Layers::open(&self.files, TASKS, opened)?;
+        (self.prepare)(&self.files, &mut layers)?;
+        self.read(layers)
+    }
+
     /// Starts the tasks that read the layers.
     pub fn read(&self, layers: Layers) -> Result<()> {
-        let surveys = layers.surveys(self.files)?;
+        let surveys = layers.surveys(&self.files)?;
         if !surveys.is_empty() {
             self.spawn_spans("survey", surveys, SharedStep::Survey)?;
             return self.task.phase("plan").join(Step::shared(&SharedStep::Settle(layers.into()))?);
@@ -85,24 +109,26 @@ impl Phases<'_> {
     }
 
     pub fn run(&self, step: &Step) -> Result<()> {
-        let Self { files, task, .. } = *self;
+        let Self { files, task, .. } = self;
         match step.unpack()? {
-            SharedStep::Survey(layer, span) => task.emit(layer.survey(&span)?),
+            SharedStep::OpenTiles(opening) => emit(task, opening.run(files)),
+            SharedStep::Open => self.open(&mut results(task)),
+            SharedStep::Survey(layer, span) => emit(task, layer.survey(&span)?),
             SharedStep::Settle(mut layers) => {
-                layers.settle(files, &mut task.results())?;
+                layers.settle(files, &mut results(task))?;
                 self.read(*layers)
             }
-            SharedStep::Read(layer, span) => task.emit(layer.store(files, &span)?),
-            SharedStep::Collect(layers) => self.collect(*layers, &mut task.results()),
+            SharedStep::Read(layer, span) => emit(task, layer.store(files, &span)?),
+            SharedStep::Collect(layers) => self.collect(*layers, &mut results(task)),
             SharedStep::Assemble(assembly) => self.assemble(*assembly),
-            SharedStep::Place(job, placement) => task.emit(job.load()?.target.place(files, &placement)?),
-            SharedStep::JoinPlaced(job, placing) => job.load()?.target.join_placed(files, placing, &mut task.results()),
+            SharedStep::Place(job, placement) => emit(task, job.load()?.target.place(files, &placement)?),
+            SharedStep::JoinPlaced(job, placing) => job.load()?.target.join_placed(files, placing, &mut results(task)),
         }
     }
 
     pub fn target(&self, layers: &Layers, infos: &[LayerInfo], stats: &[LayerStats]) -> Result<Target> {
         let frame = Some(stats[0].extent).filter(|extent| !extent.bounds().is_empty());
-        Target::new(self.files, layers, self.tool.columns(infos)?, frame)
+        Target::new(&self.files, layers, self.tool.columns(infos)?, frame)
     }
 
     fn spawn_spans(
@@ -116,9 +142,9 @@ impl Phases<'_> {
         })
     }
 
-    fn collect(&self, mut layers: Layers, results: &mut dyn Iterator<Item = Result<StoredSpan>>) -> Result<()> {
-        let files = self.files;
-        let Some(reads) = layers.collect(files, results)? else { return self.read(layers) };
+    fn collect(&self, mut layers: Layers, stored: &mut dyn Iterator<Item = Result<StoredSpan>>) -> Result<()> {
+        let files = &self.files;
+        let Some(reads) = layers.collect(files, stored)? else { return self.read(layers) };
         let (mut infos, mut stats, mut samples, mut catalogs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (index, LayerRead { fields, stats: own, samples: own_samples, catalog }) in reads.into_iter().enumerate() {
             infos.push(LayerInfo { index, name: layers[index].source().name().to_owned(), fields, types: own.types });
@@ -135,12 +161,12 @@ impl Phases<'_> {
         let extent = Extent::from(stats.iter().map(|stats| stats.extent.bounds()).fold(Bounds::EMPTY, Bounds::union));
         let job = Job { setup, target, catalogs, extent };
         let assembly = Assembly { job: job.store()?, layers, stats };
-        (self.begin)(Ready { job, samples, assembly })
+        (self.begin)(Ready { job, samples, assembly }, self.task)
     }
 
     fn assemble(&self, Assembly { job, mut layers, mut stats }: Assembly) -> Result<()> {
-        let Self { files, task, .. } = *self;
-        let mut outputs = task.results::<TaskOutput>().collect::<Result<Vec<_>>>()?;
+        let Self { files, task, .. } = self;
+        let mut outputs = results::<TaskOutput>(task).collect::<Result<Vec<_>>>()?;
         outputs.sort_by_key(|output| output.written.order);
         let (mut parts, mut streamed, mut collapsed, mut skipped) = (Vec::new(), Vec::new(), 0, Findings::default());
         for TaskOutput { written, streamed: span } in outputs {

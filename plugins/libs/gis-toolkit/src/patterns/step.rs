@@ -1,4 +1,4 @@
-//! The step of a plugin that is built on a pattern.
+//! The steps of a plugin that is built on a pattern, and the results that they pass on.
 
 use serde::de::DeserializeOwned;
 use taskbag_sdk::prelude::*;
@@ -19,10 +19,20 @@ impl Step {
     }
 
     pub(super) fn own(step: &impl Serialize) -> Result<Self> {
-        Ok(Self { is_shared: false, content: rmp_serde::to_vec_named(step)?.into() })
+        Ok(Self { is_shared: false, content: postcard::to_stdvec(step)?.into() })
     }
 
     pub(super) fn unpack<T: DeserializeOwned>(&self) -> Result<T> {
-        Ok(rmp_serde::from_slice(&self.content)?)
+        Ok(postcard::from_bytes(&self.content)?)
     }
+}
+
+/// Passes a result to the task's join, packed as a step is.
+pub fn emit(task: &Task<Step>, result: impl Serialize) -> Result<()> {
+    task.emit(Bytes::from(postcard::to_stdvec(&result)?))
+}
+
+/// In a join, what its children gave to [`emit`].
+pub fn results<T: DeserializeOwned>(task: &Task<Step>) -> impl Iterator<Item = Result<T>> {
+    task.results::<Bytes>().map(|packed| Ok(postcard::from_bytes(&packed?)?))
 }

@@ -1,6 +1,6 @@
 //! Parquet's encodings of integers: runs mixed with packed bits, and packed differences. `None` means damage.
 
-use super::thrift::take_varint;
+use crate::geoparquet::thrift::take_varint;
 
 /// The number of `width` bits at `index`, where the lowest bits come first. Missing bytes count as zeros.
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! The header of a page. The numbers of the fields are those of `parquet.thrift`.
 
-use super::thrift::Struct;
+use crate::geoparquet::thrift::Struct;
 
 const RLE: i64 = 3;
 

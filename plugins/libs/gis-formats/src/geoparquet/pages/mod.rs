@@ -8,6 +8,5 @@ mod codec;
 mod cursor;
 mod encodings;
 mod header;
-mod thrift;
 
 pub use cursor::{Cursor, Levels};

@@ -13,6 +13,8 @@ use crate::write::traits::{FormatWriter, PartEncoder};
 
 const NAMESPACE: &str = "urn:taskbag:features:1";
 const GEOMETRY: &str = "geometryProperty";
+/// GDAL calls a layer 3D if it finds a height this near the start of the file.
+const GDAL_OPENING_BYTES: usize = 4096;
 /// GDAL ignores letter case, and has a column of its own for the id.
 const NAMES: NameRules = NameRules {
     reserved: &[GEOMETRY, "gml_id", "boundedBy", "featureMember", "featureMembers"],
@@ -100,6 +102,10 @@ impl FormatWriter for GmlWriter {
     fn assemble(&self, parts: &[Part]) -> Result<Written> {
         let (totals, mut head) = (Totals::of(parts), self.opening().into_bytes());
         self.geometries.bounds(&mut head, totals.extent.bounds());
+        if totals.geometry_types.has_heights() && totals.geometry_types.iter().count() > 1 {
+            // GeoPandas cannot open a layer that GDAL calls mixed and 3D. Either still reads each feature's heights.
+            head.resize(head.len().max(GDAL_OPENING_BYTES), b' ');
+        }
         Ok(Written {
             main: text::join(&head, parts, self.separator(), "</tb:FeatureCollection>\n")?,
             companions: vec![("xsd", Blob::new(self.schema(totals.geometry_types)))],

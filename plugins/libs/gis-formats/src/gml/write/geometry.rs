@@ -4,7 +4,7 @@ use crs::{AxisOrder, Crs};
 use geometry::{Dimension, GeometryRef, GeometryType, GeometryTypes};
 use taskbag_clipper::Bounds;
 
-use crate::number::{self, Digits};
+use crate::number;
 use crate::write::path::Path;
 use crate::write::text::put;
 
@@ -82,19 +82,14 @@ impl GeometryWriter {
     /// Appends the coordinates of a path, with spaces between them.
     fn positions(&self, out: &mut Vec<u8>, path: Path<'_>) {
         let is_swapped = self.order != AxisOrder::EastNorth;
-        let mut points = path.points().map(|[x, y]| if is_swapped { [y, x] } else { [x, y] });
-        if let Some(heights) = path.heights() {
-            for ([first, second], height) in points.by_ref().zip(heights) {
-                [first, second, height].into_iter().for_each(|number| write_coordinate(out, &Digits::of(number)));
+        let mut heights = path.heights();
+        for [x, y] in path.points() {
+            let (first, second) = if is_swapped { (y, x) } else { (x, y) };
+            write_coordinate(out, first);
+            write_coordinate(out, second);
+            if let Some(height) = heights.as_mut().and_then(Iterator::next) {
+                write_coordinate(out, height);
             }
-        }
-        let mut batch = [[Digits::default(); 2]; 16];
-        while points.len() > 0 {
-            let count = points.len().min(batch.len());
-            for (digits, [first, second]) in batch.iter_mut().zip(&mut points) {
-                *digits = [Digits::of(first), Digits::of(second)];
-            }
-            batch[..count].as_flattened().iter().for_each(|digits| write_coordinate(out, digits));
         }
         out.pop();
     }
@@ -113,9 +108,7 @@ fn element_names(kind: GeometryType) -> (&'static str, Option<&'static str>) {
 
 /// The schema's type for a property that holds `types`, and the comment by which GDAL knows that it holds no arcs.
 pub fn property_type(types: GeometryTypes) -> (&'static str, &'static str) {
-    // GeoPandas cannot open a layer of mixed types with heights, so there the multi-type stands for both.
-    let is_declared = types.iter().count() == 1 || types.has_heights();
-    match types.common().filter(|_| is_declared) {
+    match types.common().filter(|_| types.iter().count() == 1) {
         Some(GeometryType::Point) => ("Point", ""),
         Some(GeometryType::LineString) => ("Curve", " <!-- restricted to LineString -->"),
         Some(GeometryType::Polygon) => ("Surface", " <!-- restricted to Polygon -->"),
@@ -130,11 +123,10 @@ pub fn property_type(types: GeometryTypes) -> (&'static str, &'static str) {
 ///
 /// GDAL reads plain decimals by a shortcut that is exact only to 15 digits, and can so make a valid sliver invalid. An
 /// exponent sends it to its exact parser.
-#[inline(always)]
-fn write_coordinate(out: &mut Vec<u8>, coordinate: &Digits) {
+fn write_coordinate(out: &mut Vec<u8>, coordinate: f64) {
     const EXACT_LENGTH: usize = 15 + ".".len();
-    let digits_start = out.len() + usize::from(coordinate.number.is_sign_negative());
-    coordinate.write(out);
+    let digits_start = out.len() + usize::from(coordinate.is_sign_negative());
+    number::write(out, coordinate);
     if out.len() - digits_start > EXACT_LENGTH && !out[digits_start..].contains(&b'e') {
         put(out, ["e0"]);
     }

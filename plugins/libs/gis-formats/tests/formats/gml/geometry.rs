@@ -159,6 +159,16 @@ fn a_curved_line_has_heights_all_along_and_a_spline_is_reported() {
 }
 
 #[test]
+fn a_line_with_a_segment_that_is_not_read_is_left_out_with_a_warning() {
+    let segments = segment("LineStringSegment", "0 0 1 1") + &segment("Bezier", "1 1 2 2 3 1");
+    let line = format!("<t:course>{}</t:course><t:name>Ash</t:name>", nested("Curve/segments", &segments));
+    let table = read(collection(&[&line, &outline()]));
+    assert_eq!(table.geometries(), ["null", "Polygon 0 0, 4 0, 4 2, 0 2"]);
+    assert_eq!(table.rows[0].pairs(), [("name", "Ash")]);
+    assert!(table.warnings[0].contains("lines were left out, since Bezier segments"), "{:?}", table.warnings);
+}
+
+#[test]
 fn the_highest_dimension_is_read_and_a_feature_with_none_keeps_its_values() {
     let point = "<t:label><gml:Point><gml:pos>1 1</gml:pos></gml:Point></t:label>";
     let line = format!("<t:course>{}</t:course>", segment("LineString", "0 0 1 1"));
