@@ -17,7 +17,7 @@ APT = $(if $(filter 0,$(shell id -u)),,sudo) apt-get
 ARCHIVE = taskbag-$(lastword $(shell target/release/taskbag --version))-$(shell rustc --print host-tuple)
 
 .PHONY: run build test test-guests test-host test-console test-python test-shared test-upgrade
-.PHONY: test-geometry test-formats lint audit soak bench dist wasm-target browser
+.PHONY: test-python-plugin test-geometry test-formats lint audit soak bench dist wasm-target browser
 
 # Leaves Azure out, to build sooner. `make build` includes it.
 run: wasm-target
@@ -43,6 +43,11 @@ test-console: test-host browser tests/console/node_modules
 
 test-python: test-host $(PYTHON)
 	cd sdk/python && TASKBAG_BIN=$(DEBUG_BINARY) PYTHONPATH=$(PYTHON_SDK) $(CURDIR)/$(PYTHON)/python -m unittest discover -s tests
+	PATH=$(CURDIR)/$(PYTHON):$$PATH PYTHONPATH=$(PYTHON_SDK) cargo test --locked --workspace --test e2e guides::python::the_guide_to_functions -- --ignored
+
+# It builds and compiles a second Python interpreter, so it is not part of `make test`.
+test-python-plugin: wasm-target
+	cargo test --locked --workspace --test e2e guides::python::the_guide_to_plugins -- --ignored
 
 # Seeded layers, overlaid both by Taskbag and by GEOS.
 test-geometry: test-host $(PYTHON)
@@ -84,7 +89,8 @@ lint: wasm-target $(PYTHON) tests/console/node_modules
 	$(PYTHON)/ruff check .
 	$(PYTHON)/ruff format --check .
 	rm -rf $(BINDINGS)
-	$(PYTHON)/componentize-py --wit-path $(PYTHON_SDK)/taskbag_sdk/build/wit bindings $(BINDINGS)
+	$(PYTHON)/componentize-py $(addprefix --wit-path ,wit/task wit/folders wit/net $(PYTHON_SDK)/taskbag_sdk/build/wit) \
+		--world taskbag:python/python-plugin bindings $(BINDINGS)
 	MYPYPATH=$(PYTHON_SDK):$(BINDINGS) $(PYTHON)/mypy $(PYTHON_SDK) sdk/templates/python benches tests/check_geometry.py tests/check_formats.py \
 		plugins/libs/crs/tools plugins/libs/gis-formats/tools
 	npm run --prefix tests/console lint

@@ -1,7 +1,7 @@
 """Push empty tasks through a peer on two workers and print tasks per second, submit to last result.
 
-    peer_tasks.py {celery,dask} [--tasks 10000]
-    peer_tasks.py dask --one-by-one --tasks 100     prints the median seconds of one task instead
+    python -m engine.peer_tasks {celery,dask} [--tasks 10000]
+    python -m engine.peer_tasks dask --one-by-one --tasks 100     prints the median seconds of one task instead
 
 Start-up is left out and nothing is written to disk, both in the peer's favour. Everything listens on
 loopback. Needs dask[distributed], or celery[redis] with redis-server on the PATH.
@@ -14,7 +14,6 @@ import statistics
 import subprocess
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
 
@@ -41,24 +40,10 @@ def with_celery(tasks: int) -> float:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     os.environ["PEER_REDIS_URL"] = f"redis://127.0.0.1:{port}"
-    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": Path(__file__).parent}
+    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     redis = subprocess.Popen(["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], **quiet)
-    worker = subprocess.Popen(
-        [
-            sys.executable,
-            "-B",
-            "-m",
-            "celery",
-            "-A",
-            "peer_tasks",
-            "worker",
-            "-c",
-            "2",
-            "--without-gossip",
-            "--without-mingle",
-        ],
-        **quiet,
-    )
+    celery = [sys.executable, "-B", "-m", "celery", "--app", "engine.peer_tasks"]
+    worker = subprocess.Popen([*celery, "worker", "-c", "2", "--without-gossip", "--without-mingle"], **quiet)
     try:
         time.sleep(1)
         task = celery_app().tasks["echo"]

@@ -8,87 +8,113 @@ import shlex
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from measure import MIB, Bench, Command, Figure, Run, ratios, require, seconds, timed
 
 SOURCES = Path(__file__).with_name("programs")
+LANGUAGES = ("C", "Go", "Rust")
 SMALL_FILES = 10_000
 LARGE_FILE_MIB = 2048
-BY_PATH = ["--", "{in}", "{out}"]
+BY_PATH = ("--", "{in}", "{out}")
 
 
-def programs(bench: Bench) -> Iterator[Figure]:
-    scale = 10 if bench.is_quick else 1
-    with bench.scratch() as folder:
-        write_inputs(folder, SMALL_FILES // scale, LARGE_FILE_MIB // scale)
-        for language in ("C", "Go", "Rust"):
-            yield from measure(bench, language, folder)
+class Trial:
+    """One program, run on the files of `folder / "in"`. Every output is compared with the native program's."""
 
+    def __init__(self, bench: Bench, language: str, folder: Path) -> None:
+        self._bench, self._language = bench, language
+        self._native, self._wasm = build(language, folder)
+        self._in, self._out, self._expected, self._store = (folder / it for it in ("in", "out", "expected", "store"))
 
-def measure(bench: Bench, language: str, folder: Path) -> Iterator[Figure]:
-    native, wasm = build(language, folder)
-    out, expected, store = folder / "out", folder / "expected", folder / "store"
-
-    def natively(inputs: str) -> Run:
-        shutil.rmtree(expected, ignore_errors=True)
-        expected.mkdir()
-        script = f"cd {shlex.quote(str(folder / inputs))} && ls | xargs -P2 -I@ ../{native.name} @ ../expected/@"
+    def natively(self) -> Run:
+        shutil.rmtree(self._expected, ignore_errors=True)
+        self._expected.mkdir()
+        script = f"cd {shlex.quote(str(self._in))} && ls | xargs -P2 -I@ ../{self._native.name} @ ../expected/@"
         return timed(["sh", "-c", script])
 
-    def command(inputs: str, *options: str) -> Command:
-        for old in (out, store):
-            shutil.rmtree(old, ignore_errors=True)
-        return [
-            bench.taskbag,
-            "each",
-            "--json",
-            "--store",
-            store,
-            *options,
-            wasm,
-            "--in",
-            folder / inputs,
-            "--out",
-            out,
-        ]
-
-    def each(inputs: str, arguments: list[str]) -> Run:
-        run = timed([*command(inputs, "--workers", "2"), *arguments])
-        require_same(out, expected, language)
+    def each(self, *arguments: str) -> Run:
+        run = self._start(["--workers", "2"], arguments)
+        self._require_same()
         return run
 
-    natively("small")
-    yield Figure(f"each, {language}, small files, first run", [each("small", []).seconds], "s")
-    runs = bench.in_turn({"xargs": lambda: natively("small"), "each": lambda: each("small", BY_PATH)})
+    def each_with_a_kill(self, is_under_way: Callable[[dict[str, int], int], bool]) -> dict[str, int]:
+        """Kills the only worker once `is_under_way` holds for the task counts and the bytes that it has stored."""
+        job = self._start(["--detach"], ()).json()["job"]
+        bytes_before = self._stored_bytes()
+        worker: Command = [self._bench.taskbag, "worker", "--store", self._store, "--slots", "1", "--lease", "2"]
+        with subprocess.Popen(worker, stderr=subprocess.DEVNULL) as process:
+            while not is_under_way(self._tasks("status", job), self._stored_bytes() - bytes_before):
+                require(process.poll() is None, "the worker stopped by itself")
+                time.sleep(0.05)
+            process.kill()
+        at_kill = self._tasks("status", job)
+        require(at_kill["done"] < at_kill["total"], "the job ended before its worker was killed")
+        tasks = self._tasks("wait", job, "--workers", "2")
+        require(tasks["done"] == tasks["total"] == at_kill["total"], f"after a kill, the tasks are {tasks}")
+        self._require_same()
+        return tasks
+
+    def _start(self, options: list[str], arguments: tuple[str, ...]) -> Run:
+        for old in (self._out, self._store):
+            shutil.rmtree(old, ignore_errors=True)
+        each: Command = [self._bench.taskbag, "each", "--json", "--store", self._store, *options]
+        return timed([*each, self._wasm, "--in", self._in, "--out", self._out, *arguments])
+
+    def _tasks(self, verb: str, job: str, *options: str) -> dict[str, int]:
+        output = subprocess.check_output([self._bench.taskbag, verb, job, "--json", "--store", self._store, *options])
+        return dict(json.loads(output)["tasks"])
+
+    def _stored_bytes(self) -> int:
+        # `du` complains of a file that is renamed as it counts.
+        counted = subprocess.run(["du", "-sk", self._store], capture_output=True, check=False)
+        return int(counted.stdout.split()[0]) << 10
+
+    def _require_same(self) -> None:
+        names = sorted(os.listdir(self._expected))
+        filecmp.clear_cache()
+        same, _, _ = filecmp.cmpfiles(self._out, self._expected, names, shallow=False)
+        require(same == names == sorted(os.listdir(self._out)), f"{self._language}: the outputs differ from native")
+
+
+def small_files(bench: Bench) -> Iterator[Figure]:
+    generator = random.Random(1)
+    with bench.scratch() as folder:
+        (folder / "in").mkdir()
+        for number in range(SMALL_FILES // 10 if bench.is_quick else SMALL_FILES):
+            (folder / f"in/{number}").write_bytes(generator.randbytes(generator.randrange(4096)))
+        for language in LANGUAGES:
+            yield from measure_small_files(bench, language, Trial(bench, language, folder))
+
+
+def measure_small_files(bench: Bench, language: str, trial: Trial) -> Iterator[Figure]:
+    trial.natively()
+    # This run also compiles the program, unless the cache has it.
+    yield Figure(f"each, {language}, small files by streams, first run", [trial.each().seconds], "s")
+    runs = bench.in_turn({"xargs": trial.natively, "each": lambda: trial.each(*BY_PATH)})
     for side, its_runs in runs.items():
         yield Figure(f"{side}, {language}, small files", seconds(its_runs), "s")
         yield Figure(f"{side}, {language}, small files, processor time", [run.cpu_seconds for run in its_runs], "s")
     yield Figure(f"each, {language}, to xargs -P2", ratios(seconds(runs["each"]), seconds(runs["xargs"])), at_most=1)
-
-    finish_after_a_kill(bench, store, timed(command("small", "--detach")).json()["job"])
-    require_same(out, expected, f"{language}, with a worker killed")
-
-    yield Figure(f"native, {language}, one large file", [natively("large").seconds], "s")
-    for way, arguments in {"streams": [], "paths": BY_PATH}.items():
-        run = each("large", arguments)
-        yield Figure(f"each, {language}, one large file by {way}", [run.seconds], "s")
-        yield Figure(f"each, {language}, one large file by {way}, memory", [run.peak_mib], "MiB")
+    tasks = trial.each_with_a_kill(lambda tasks, _: tasks["done"] > 0)
+    yield Figure(f"each, {language}, with a worker killed: outputs, each once", [tasks["done"]], "files")
 
 
-def finish_after_a_kill(bench: Bench, store: Path, job: str) -> None:
-    def status(verb: str, *options: str) -> dict[str, int]:
-        output = subprocess.check_output([bench.taskbag, verb, job, "--json", "--store", store, *options])
-        return dict(json.loads(output)["tasks"])
-
-    worker: Command = [bench.taskbag, "worker", "--store", store, "--slots", "1", "--lease", "2"]
-    with subprocess.Popen(worker, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and status("status")["done"] == 0:
-            time.sleep(0.01)
-        process.kill()
-    tasks = status("wait", "--workers", "2")
-    require(tasks["done"] == tasks["total"], f"after a kill, the tasks are {tasks}")
+def large_file(bench: Bench) -> Iterator[Figure]:
+    generator, size_mib = random.Random(1), LARGE_FILE_MIB // 10 if bench.is_quick else LARGE_FILE_MIB
+    with bench.scratch() as folder:
+        (folder / "in").mkdir()
+        with (folder / "in/one").open("wb") as file:
+            file.writelines(generator.randbytes(MIB) for _ in range(size_mib))
+        for language in LANGUAGES:
+            trial = Trial(bench, language, folder)
+            yield Figure(f"native, {language}, one large file", [trial.natively().seconds], "s")
+            run = trial.each(*BY_PATH)
+            yield Figure(f"each, {language}, one large file", [run.seconds], "s")
+            yield Figure(f"each, {language}, one large file, memory", [run.peak_mib], "MiB")
+            tasks = trial.each_with_a_kill(lambda _, stored_bytes: stored_bytes > size_mib * MIB // 10)
+            yield Figure(f"each, {language}, by streams, with a worker killed: outputs", [tasks["done"]], "file")
 
 
 def build(language: str, folder: Path) -> tuple[Path, Path]:
@@ -108,20 +134,3 @@ def build(language: str, folder: Path) -> tuple[Path, Path]:
     subprocess.run([*compiler, "-o", native], check=True)
     subprocess.run([*compiler, target, "-o", wasm], check=True)
     return native, wasm
-
-
-def write_inputs(folder: Path, small_files: int, large_mib: int) -> None:
-    generator = random.Random(1)
-    for name in ("small", "large"):
-        (folder / name).mkdir()
-    for number in range(small_files):
-        (folder / f"small/{number}").write_bytes(generator.randbytes(generator.randrange(4096)))
-    with (folder / "large/one").open("wb") as file:
-        file.writelines(generator.randbytes(MIB) for _ in range(large_mib))
-
-
-def require_same(out: Path, expected: Path, what: str) -> None:
-    names = sorted(os.listdir(expected))
-    filecmp.clear_cache()
-    same, _, _ = filecmp.cmpfiles(out, expected, names, shallow=False)
-    require(same == names == sorted(os.listdir(out)), f"{what}: the outputs differ from the native program's")

@@ -4,7 +4,6 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
@@ -103,16 +102,19 @@ def speed(bench: Bench) -> Iterator[Figure]:
 
 
 def killed_worker(bench: Bench) -> Iterator[Figure]:
-    """One of two workers is killed when the first result comes."""
+    """The only worker is killed when the first result comes, and another takes its place."""
     items = range(2_000 if bench.is_quick else 20_000)
-    with bench.scratch() as store, local(bench, 0, store) as client, ExitStack() as stack:
+    with bench.scratch() as store, local(bench, 0, store) as client:
         command = [str(bench.taskbag), "worker", "--store", str(store), "--slots", "1", "--lease", "2"]
-        workers = [stack.enter_context(Popen(command, stderr=DEVNULL)) for _ in range(2)]
-        for worker in workers:
-            stack.callback(worker.kill)
-        results = client.map(lambda n: (n, count_primes(500)), items, progress=False)
-        found = [next(results)]
-        workers[0].kill()
-        found += results
-    require(found == [(n, 95) for n in items], "items were lost or doubled")
+        results = client.map(lambda n: (n, count_primes(50)), items, progress=False)
+        with Popen(command, stderr=DEVNULL) as worker:
+            try:
+                found = [next(results)]
+            finally:
+                worker.kill()
+        tasks = client.job("last").status()["tasks"]
+        require(tasks["done"] < tasks["total"], "the job ended before its worker was killed")
+        with bench.worker(store, "--slots", "2"):
+            found += results
+    require(found == [(n, 15) for n in items], "items were lost or doubled")
     yield Figure("Python, with a worker killed: results, each once", [len(found)], "items")

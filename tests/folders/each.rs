@@ -129,7 +129,7 @@ fn a_path_that_two_tasks_write_fails_the_job_until_the_program_is_corrected() {
     fs::copy(&*PREVIEW1, pool.path("cat.wasm")).unwrap();
     let status = pool.failed_job("each --name clash cat.wasm --in in --out out");
     assert_eq!(status["state"], "failed");
-    assert_has(&status["error"], "in --out, 2 tasks wrote \"copy\"");
+    assert_has(status["error"].as_str().unwrap(), "in --out, 2 tasks wrote \"copy\"");
     assert!(!pool.path("out").exists());
 
     pool.ok("swap clash tool.wasm");

@@ -82,7 +82,8 @@ fn closing_a_bag_fails_it_if_two_of_its_items_wrote_one_path() {
     let _worker = pool.worker("");
     pool.until_status(&job, "both items are done", |status| status["tasks"]["done"] == 2);
     pool.ok(&format!("bag close {job}"));
-    assert_has(&pool.failed_job(&format!("wait {job}"))["error"], "2 tasks wrote \"same\"");
+    assert_has(pool.fails(&format!("wait {job}")).stderr, "2 tasks wrote \"same\"");
+    assert_eq!(pool.status(&job)["state"], "failed");
 }
 
 #[test]
@@ -97,6 +98,9 @@ fn a_redo_of_a_map_writes_its_folder_anew() {
     pool.ok("swap copy next.wasm");
     pool.ok("redo copy copier.wasm");
     let status = pool.json("wait copy --workers 1");
-    assert_eq!((&status["code"][0]["plugin"], &status["code"][0]["tasks"]), (&"next.wasm".into(), &2.into()));
+    assert_eq!(
+        (&status["code"][0]["plugin"], &status["code"][0]["tasks"]),
+        (&"next.wasm".into(), &status["tasks"]["total"])
+    );
     assert_eq!((pool.read_folder("out"), pool.read("results.csv")), (pool.read_folder("in"), results));
 }

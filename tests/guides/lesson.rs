@@ -26,7 +26,7 @@ impl Lesson {
                 ("console", "") => {}
                 ("sh", "") => body.lines().for_each(|line| lesson.command(line)),
                 ("text", "") => lesson.sights += body,
-                ("rust", file) => lesson.write(file, body.into()),
+                ("rust" | "python", file) => lesson.write(file, body.into()),
                 ("diff", file) => {
                     let side = |sign| body.lines().filter_map(|line| line.strip_prefix(sign)).collect::<Vec<_>>();
                     lesson.write(file, lesson.files[file].replace(&side('-').join("\n"), &side('+').join("\n")));

@@ -2,4 +2,5 @@
 
 mod hurricane;
 mod lesson;
+mod python;
 mod tutorial;

@@ -15,6 +15,7 @@ import taskbag
 REPOSITORY = Path(__file__).resolve().parents[3]
 TARGET = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target")
 TASKBAG = os.environ.setdefault("TASKBAG_BIN", str(TARGET / "debug/taskbag"))
+COPIER = TARGET / "guests/wasm32-wasip2/release/copier.wasm"
 os.environ["TASKBAG_CACHE"] = str(TARGET / "tmp/cache")
 os.environ["PYTHONPATH"] = str(REPOSITORY / "sdk/python/src")
 

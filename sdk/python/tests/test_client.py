@@ -9,11 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
+from support import COPIER, REPOSITORY, TARGET, TASKBAG
+
 from taskbag import Client, JobFailed, Refused, TaskbagError, TaskFailed, Unreachable
 
-REPOSITORY = Path(__file__).resolve().parents[3]
-TARGET = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target")
-TASKBAG = os.environ.get("TASKBAG_BIN", str(TARGET / "debug/taskbag"))
 DISTRICTS, LAKES = REPOSITORY / "samples/districts.gml", REPOSITORY / "samples/lakes.gml"
 
 
@@ -75,9 +74,10 @@ class ClientTest(unittest.TestCase):
         self.assertIn("takes no items", failing.logs()[0]["text"])
 
     def test_folders_go_up_and_come_down(self) -> None:
-        self.command("plugin", "push", TARGET / "guests/wasm32-wasip2/release/copier.wasm")
+        self.assertEqual(self.client.push_plugin(COPIER), "copier@1")
         source, out, elsewhere = (self.folder / name for name in ("in", "out", "elsewhere"))
         files = {"a.txt": b"one", 'é "100%"\n/' + "b" * 120: bytes(3000), "empty": b""}
+        files |= {f"many/{number}": bytes([number]) for number in range(150)}
         for name, content in files.items():
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             (source / name).write_bytes(content)

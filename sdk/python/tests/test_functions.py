@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import dataclasses
+import decimal
 import enum
 import functools
 import io
@@ -11,6 +12,7 @@ import random
 import re
 import sys
 import threading
+import time
 import typing
 import unittest
 import xml.dom.minidom
@@ -26,6 +28,9 @@ from taskbag_sdk import RetryableError, http
 
 WORD = re.compile(r"\w+")
 LOCK = threading.Lock()
+TABLE = dict.fromkeys(range(1000), 0)
+ALIAS = TABLE
+NESTED = [[] for _ in range(200)]
 T = typing.TypeVar("T")
 
 
@@ -260,7 +265,7 @@ class FunctionsTest(unittest.TestCase):
         job = shared_client().job(caught.exception.job)
         self.assertEqual([row["result"] for row in job.results(ordered=True)], [-2, -3, -6, None, 6, 3])
         self.assertEqual(job.status()["tasks"]["failed"], 1)
-        self.assertIn("working on 2\n", self.stderr.getvalue())
+        self.assertEqual(re.findall("working on (.)", self.stderr.getvalue()), list("012345"))
         self.assertNotIn("Traceback", self.stderr.getvalue())
         job.remove()
 
@@ -293,7 +298,36 @@ class FunctionsTest(unittest.TestCase):
         drawn = results(draw, [None] * 8)
         self.assertEqual(len({number for pair in drawn for number in pair}), 16)
         self.assertEqual(results(draw, [None] * 8, batch_size=3), drawn)
+        self.assertEqual(results(draw, ["new", *[None] * 8])[1:], drawn)
         self.assertNotEqual(results(draw, [None] * 8, {"seed": 1}), drawn)
+
+    def test_no_item_sees_what_another_has_changed_unless_globals_are_shared(self):
+        calls = 0
+
+        def count(_, default=[]):  # noqa: B006
+            nonlocal calls
+            calls += 1
+            default.append(None)
+            TABLE[0] += 1
+            NESTED[0].append(None)
+            Square.sides += 1
+            decimal.getcontext().prec += 1
+            return {calls, len(default), ALIAS[0], len(NESTED[0]), Square.sides - 4, decimal.getcontext().prec - 28}
+
+        self.assertEqual(results(count, range(3), batch_size=3), [{1}, {1}, {1}])
+        self.assertEqual(results(count, range(3), batch_size=3, share_globals=True), [{1}, {2}, {3}])
+
+    def test_the_copies_of_a_large_variable_do_not_pile_up(self):
+        large = [0] * 1_000_000
+        found = results(lambda n: large[n] + TABLE[n], range(60), {"memory_bytes": 100_000_000}, batch_size=60)
+        self.assertEqual(found, [0] * 60)
+
+    def test_a_batch_that_runs_out_of_time_fails_only_its_slow_item(self):
+        settings = {"timeout_seconds": 1, "attempts": 2}
+        found = results(time.sleep, [0, 600, 0], settings, batch_size=3, return_exceptions=True)
+        self.assertEqual([found[0], found[2]], [None, None])
+        self.assertIn("out of time", str(found[1]))
+        shared_client().job(found[1].job).remove()
 
     def test_every_build_has_the_same_hash_seed(self):
         self.assertEqual(results(lambda _: sys.flags.hash_randomization, [None]), [0])

@@ -78,7 +78,7 @@ class ModulesTest(FolderTest):
     def test_only_what_the_function_uses_is_sent(self):
         work = self.function("import unittest, taskbag\nTOKEN = 'hunter2'\nUSED = 'wanted'\nwork = lambda n: USED")
         archive = Bundle(work, []).archive
-        self.assertEqual(zipfile.ZipFile(io.BytesIO(archive)).namelist(), [".contents", ".pickles"])
+        self.assertEqual(zipfile.ZipFile(io.BytesIO(archive)).namelist(), [".constants", ".contents", ".pickles"])
         self.assertEqual((b"wanted" in archive, b"hunter2" in archive), (True, False))
 
     def test_a_function_whose_file_has_changed_is_refused(self):
@@ -92,27 +92,23 @@ class ModulesTest(FolderTest):
             import hashlib, string
             from taskbag._functions.bundle import Bundle
             LETTERS = {(letter, frozenset([letter, "other"])) for letter in string.ascii_letters}
-            bundle = Bundle(lambda item: list(LETTERS), [set(string.ascii_letters)])
+            NAMES = set(map(str, range(200)))
+            bundle = Bundle(lambda item: [*LETTERS, *NAMES], [set(string.ascii_letters)])
             print(hashlib.sha256(bundle.archive).hexdigest(), bundle.items)
         """
         self.assertEqual(self.python(script, PYTHONHASHSEED="1"), self.python(script, PYTHONHASHSEED="2"))
 
-    def test_a_notebook_sends_the_latest_of_each_definition(self):
-        script = r"""
-            from IPython.core.interactiveshell import InteractiveShell
-
-            cells = [
-                "import taskbag, dataclasses\nclient = taskbag.local(1)\nSCALE = 2",
-                "@dataclasses.dataclass\nclass Box:\n    size: int\nold = Box(1)",
-                "@dataclasses.dataclass\nclass Box:\n    size: int\n    def grown(self):\n        return Box(self.size * SCALE)",
-                "def work(box):\n    return None",
-                "%pwd\ndef work(box):\n    return Box(6 // box.size).grown()\nSCALE = 10",
-                "print(list(client.map(work, [old, Box(2)])) == [Box(60), Box(30)])",
-                "(failure,) = client.map(work, [Box(0)], return_exceptions=True)\nprint(failure)",
-            ]
-            shell = InteractiveShell.instance()
-            for cell in cells:
-                shell.run_cell(cell).raise_error()
-        """
-        printed = self.python(script, IPYTHONDIR=str(self.folder), TMPDIR=str(self.folder))
-        self.assertRegex(printed, r"^True\n(.*\n)+.*line 3, in work\n    return Box\(6 // box.size\).grown\(\)\n")
+    def test_each_item_finds_the_users_modules_as_they_were_imported(self):
+        self.write("tally.py", "seen = []")
+        self.write("late.py", "seen = []")
+        work = self.function(
+            """
+            import tally
+            def work(n):
+                import late
+                tally.seen.append(n)
+                late.seen.append(n)
+                return tally.seen + late.seen
+            """
+        )
+        self.assertEqual(list(shared_client().map(work, [1, 2, 3], batch_size=3)), [[1, 1], [2, 2], [3, 3]])

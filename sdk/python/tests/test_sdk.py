@@ -3,10 +3,12 @@
 import gzip
 import io
 import json
+import operator
 import random
 import unittest
 from dataclasses import dataclass
 from typing import Literal
+from unittest import mock
 
 import taskbag_sdk as sdk
 from taskbag_sdk import Blob, Input, InputFolder, Output, OutputFolder, Plugin, RetryableError, Writer, http, option
@@ -56,6 +58,11 @@ class Row:
     count: int
     share: float | None
     done: bool = False
+
+
+@dataclass
+class CountWords:
+    split: sdk.Split
 
 
 class SdkTest(unittest.TestCase):
@@ -145,3 +152,59 @@ class SdkTest(unittest.TestCase):
                 task.emit(total)
 
         self.assertEqual(Job(Total).checkpoint_always().run().rows, [10])
+
+    def test_map_reduce_brings_each_keys_values_together_in_order(self):
+        class Index(Plugin[CountWords | sdk.Partition | None]):
+            text: Input
+            combine: bool = False
+
+            def start(self, task):
+                task.fork(map(CountWords, sdk.Split.cut(self.text, 1000)), None)
+
+            def step(self, step, task):
+                match step:
+                    case CountWords(split):
+                        mapper = sdk.Mapper(operator.add if self.combine else None)
+                        mapper.emit(task, ((int(line) % 50, line) for line in split.lines()))
+                    case None:
+                        sdk.shuffle(task, lambda partition: partition)
+                    case partition:
+                        joined = {key: "".join(values) for key, values in partition.groups().items()}
+                        assert joined == partition.reduce(operator.add)
+                        for pair in joined.items():
+                            task.emit(pair)
+
+        text = "".join(f"{number}\n" for number in range(1000)).encode()
+        wanted = [[key, "".join(map(str, range(key, 1000, 50)))] for key in range(50)]
+        self.enterContext(mock.patch.multiple(sdk._map_reduce, _PARTITION_BYTES=2000, _MAX_VALUES_HELD=90))
+        for combine in (False, True):
+            outcome = Job(Index, combine=combine).input("text", "numbers.txt", text).run()
+            self.assertEqual(sorted(outcome.rows), wanted)
+            self.assertEqual(outcome.phases["count-words"], 4)
+            self.assertGreater(outcome.phases[""], 3, "the start, the shuffle and several partitions")
+
+    def test_splits_hold_the_same_lines_however_the_file_was_saved(self):
+        class Lines(Plugin[sdk.Split]):
+            text: Input
+            size: int
+
+            def start(self, task):
+                for split in sdk.Split.cut(self.text, self.size):
+                    task.spawn(split)
+
+            def step(self, step, task):
+                for index, line in enumerate(step.lines()):
+                    task.emit([step.place(index), line])
+
+        def read(content, size):
+            return Job(Lines, size=size).input("text", "a.txt", content).run().rows
+
+        # In UTF-16, the two characters of the second line have the bytes of a line feed between them.
+        lines = ["one", "\u0a00\u0100\u0a00", "", "é" * 9, "last"]
+        wanted = [[f"a.txt, line {number}", line] for number, line in enumerate(lines, 1)]
+        for mark, encoding in [("", "utf-8"), *(("\ufeff", it) for it in ("utf-8", "utf-16-le", "utf-16-be"))]:
+            for end, last_end in [("\n", ""), ("\r\n", "\r\n"), ("\r", "\r")]:
+                for size in (*range(1, 12), 1000):
+                    self.assertEqual(read((mark + end.join(lines) + last_end).encode(encoding), size), wanted)
+        self.assertEqual(read(b"", 10), [])
+        self.assertRaisesRegex(ValueError, "a.txt, line 3: this is not utf-8", read, b"a\r\nb\r\n\xe9\r\n", 4)

@@ -28,8 +28,8 @@ class Primes(Plugin[Step]):
 
     def start(self, task: Task[Step]) -> None:
         for first in range(0, self.below, RANGE_LENGTH):
-            task.spawn(Count(range(first, min(first + RANGE_LENGTH, self.below))), phase="count")
-        task.join(Sum(), phase="sum")
+            task.spawn(Count(range(first, min(first + RANGE_LENGTH, self.below))))
+        task.join(Sum())
 
     def step(self, step: Step, task: Task[Step]) -> None:
         match step:

@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 
 use anyhow::{Result, anyhow, ensure};
 
-const SDK: &str = "taskbag_sdk";
+pub(super) const SDK: &str = "taskbag_sdk";
 const HOW_TO_INSTALL: &str = "install Python 3.11 or later, from https://www.python.org or your system's packages";
 
 /// Returns the path of the component.

@@ -10,6 +10,8 @@ use anyhow::{Context, Result, bail};
 use taskbag_bundle::SOURCES;
 use taskbag_client::{check_name, usage_error};
 
+use super::python;
+
 /// Has a folder for each template, and one of files that all the Rust templates get.
 const TEMPLATES: &str = "sdk/templates/";
 pub const DEFAULT_TEMPLATE: &str = "task";
@@ -17,6 +19,7 @@ const SHARED: &str = "shared";
 const PYTHON_TEMPLATE: &str = "python";
 /// Holds the Python SDK, which a project keeps beside its own modules.
 const PYTHON_SOURCES: &str = "sdk/python/src/";
+const INTERFACES: &str = "wit/";
 /// Where a Rust project keeps the other sources. The templates' manifests point there.
 const VENDOR: &str = "vendor";
 const PLACEHOLDER: &str = "my-plugin";
@@ -91,7 +94,9 @@ fn rust_files(template: &str, name: &str) -> Vec<ProjectFile> {
 fn python_files(name: &str) -> Vec<ProjectFile> {
     let sdk =
         SOURCES.iter().filter_map(|&(path, content)| Some((path.strip_prefix(PYTHON_SOURCES)?.into(), content.into())));
-    template_files(PYTHON_TEMPLATE, name).chain(sdk).collect()
+    let interfaces = SOURCES.iter().filter(|(path, _)| path.starts_with(INTERFACES));
+    let interfaces = interfaces.map(|&(path, content)| (Path::new(python::SDK).join(path), content.into()));
+    template_files(PYTHON_TEMPLATE, name).chain(sdk).chain(interfaces).collect()
 }
 
 /// The SDK's manifests name the workspace of Taskbag's own plugins, which a new project lacks.

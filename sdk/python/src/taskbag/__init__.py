@@ -12,7 +12,9 @@ from ._errors import CannotSend, JobFailed, Refused, TaskbagError, TaskFailed, U
 from ._inspection import Comparison, LogLine, Task
 from ._job import Job
 from ._local import local
-from ._types import Json, LeasedRow, Row, Settings, Status
+from ._pipeline import Pipeline
+from ._requests import Step
+from ._types import Json, LeasedRow, Row, Schedule, Settings, Status, StepStatus
 
 __all__ = [
     "CannotSend",
@@ -23,10 +25,14 @@ __all__ = [
     "Json",
     "LeasedRow",
     "LogLine",
+    "Pipeline",
     "Refused",
     "Row",
+    "Schedule",
     "Settings",
     "Status",
+    "Step",
+    "StepStatus",
     "Task",
     "TaskFailed",
     "TaskbagError",

@@ -1,32 +1,31 @@
 import os
 import re
-import secrets
-from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, overload
+from typing import Any, Literal, Self, TypeVar, cast, overload
+from urllib.parse import urlencode
 
 from ._errors import JobFailed, TaskFailed
-from ._folders import check_outside, files_below, folder_form
+from ._folders import check_outside, files_below
 from ._http import Transport, path_segment
-from ._inputs import companion_extensions, companions_beside, multipart
+from ._inputs import companion_extensions
 from ._job import Job
-from ._map import MapJob
+from ._map import MapJob, check_map_settings
 from ._outputs import check_outputs
-from ._types import Json, Settings, Status
+from ._pipeline import Pipeline
+from ._requests import Requests, Step, is_local_input, option_specs, upload, with_companions
+from ._types import Json, Schedule, Settings, Status
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-
-_DATA_SCHEME = "data:"
 
 
 class Client:
     """A client of one server.
 
-    A plugin's options are keyword arguments, with underscores for hyphens. An input is `data:NAME`, or the path of a
-    file, which is uploaded with its companions, or of a folder.
+    A plugin's options are keyword arguments, with underscores for hyphens. An input is `data:NAME`, another job's
+    `output`, or the path of a file, which is uploaded with its companions, or of a folder.
     """
 
     def __init__(
@@ -56,16 +55,18 @@ class Client:
 
     def upload(self, name: str, path: str | os.PathLike[str], *companions: str | os.PathLike[str]) -> str:
         """Stores a file or a folder as a data set for any number of jobs, and returns `data:NAME`."""
-        boundary = secrets.token_hex(16)
-        headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
-        if (folder := Path(path)).is_dir():
-            resource = f"data/{path_segment(name)}?folder={path_segment(folder.resolve().name)}"
-            self._transport.send("PUT", resource, folder_form(folder, list(files_below(folder)), boundary), headers)
-            return _DATA_SCHEME + name
-        with ExitStack() as stack:
-            files = {Path(it): stack.enter_context(Path(it).open("rb")) for it in (path, *companions)}
-            self._transport.send("PUT", f"data/{path_segment(name)}", multipart(files, boundary), headers)
-        return _DATA_SCHEME + name
+        return f"data:{upload(self._transport, name, [Path(it) for it in (path, *companions)])}"
+
+    def push_plugin(self, path: str | os.PathLike[str], name: str | None = None, *, force: bool = False) -> str:
+        """Makes a `.wasm` file the next version of a plugin or a WASI command, and returns that as `NAME@VERSION`.
+
+        The name is by default that of its manifest, or else of its file. With `force`, it may take the place of
+        another kind of component.
+        """
+        query = {"name": name} if name else {"fallback_name": Path(path).stem.replace("_", "-")}
+        resource = f"plugins?{urlencode(query | ({'force': 'true'} if force else {}))}"
+        pushed = self._transport.send("POST", resource, Path(path).read_bytes(), {"Content-Type": "application/wasm"})
+        return str(pushed["plugin"])
 
     def roll_back(self, name: str) -> str:
         """Points a plugin's name at the version that was in use before, and returns that as `NAME@VERSION`."""
@@ -81,15 +82,15 @@ class Client:
 
     def run(self, plugin: str, settings: Settings | None = None, /, **options: object) -> Status:
         """Runs a job to its end, and saves its outputs at the paths that `options` give."""
-        specs = self._option_specs(plugin)
+        step, specs = Step(plugin, settings, **options), option_specs(self._transport, plugin)
         inputs: list[Path] = []
         outputs: list[Path] = []
         folders: list[Path] = []
         companions: dict[Path, list[Path]] = {}
-        for name, value in options.items():
-            spec = specs.get(_hyphenated(name), {})
-            if _is_local_input(spec, value):
-                inputs += _with_companions(spec, Path(str(value)))
+        for name, value in step.options.items():
+            spec = specs.get(name, {})
+            if is_local_input(spec, value):
+                inputs += with_companions(spec, Path(str(value)))
             elif value is not None and spec.get("type") == "output":
                 path = Path(str(value))
                 companions[path] = [path.with_suffix(f".{it}") for it in companion_extensions(spec, path)]
@@ -102,7 +103,7 @@ class Client:
             check_outside(path, inputs)
         if len(paths := {path.name: path for path in outputs}) < len(outputs):
             raise ValueError("two outputs have the same file name: rename one")
-        job = self.submit(plugin, settings, **options)
+        job = self._start(step)
         status = job.wait()
         written = {file["name"] for file in status["outputs"] if file["media_type"] is None}
         replaced = [path for path in companions if path.name in written and path.exists()]
@@ -118,11 +119,46 @@ class Client:
 
     def submit(self, plugin: str, settings: Settings | None = None, /, **options: object) -> Job:
         """Starts a job, and returns at once."""
-        return self._start({"plugin": plugin, **(settings or {})}, options)
+        return self._start(Step(plugin, settings, **options))
 
     def open_bag(self, plugin: str, settings: Settings | None = None, /, **options: object) -> Job:
         """Starts a job with no tasks, for `Job.add` and `Job.results`."""
-        return self._start({"plugin": plugin, "open_bag": True, **(settings or {})}, options)
+        return self._start(Step(plugin, settings, **options), open_bag=True)
+
+    def start_pipeline(self, name: str, steps: Mapping[str, Step], *, dry_run: bool = False) -> Pipeline:
+        """Starts the steps that have changed since the last run of this name, and returns at once.
+
+        An input of a step may be `step:STEP/OPTION`. With `dry_run`, nothing starts, and `steps` says what would.
+        """
+        with Requests(self._transport) as requests:
+            body = {"name": name, "steps": [requests.new_job(step) | {"name": it} for it, step in steps.items()]}
+            record = self._transport.call("POST", "pipelines?dry_run=true" if dry_run else "pipelines", body)
+        return Pipeline(self._transport, record)
+
+    def pipeline(self, name: str) -> Pipeline:
+        """The latest run of a pipeline."""
+        return Pipeline(self._transport, self._transport.call("GET", f"pipelines/{path_segment(name)}"))
+
+    def pipelines(self) -> list[Pipeline]:
+        """The latest run of each pipeline, newest first."""
+        return [Pipeline(self._transport, record) for record in self._transport.call("GET", "pipelines")]
+
+    def add_schedule(self, name: str, cron: str, step: Step, *, zone: str = "UTC") -> Schedule:
+        """Has workers start `step` at the times of a cron expression, in a time zone such as "Europe/Paris"."""
+        with Requests(self._transport) as requests:
+            body = {"name": name, "cron": cron, "zone": zone, "job": requests.new_job(step)}
+            return cast(Schedule, self._transport.call("POST", "schedules", body))
+
+    def schedules(self) -> list[Schedule]:
+        return cast(list[Schedule], self._transport.call("GET", "schedules"))
+
+    def remove_schedule(self, name: str) -> None:
+        """The jobs that it has started are not affected."""
+        self._transport.call("DELETE", f"schedules/{path_segment(name)}")
+
+    def notice_secret(self, *, renew: bool = False) -> str:
+        """The key with which to check the signature of a `notify` post. With `renew`, a new one replaces it."""
+        return str(self._transport.call("POST", "notices/secret", {"renew": renew})["secret"])
 
     @overload
     def map(
@@ -139,6 +175,7 @@ class Client:
         *,
         batch_size: int | None = None,
         progress: bool | None = None,
+        share_globals: bool = False,
         return_exceptions: Literal[False] = False,
     ) -> Generator[_Result, None, None]: ...
 
@@ -152,6 +189,7 @@ class Client:
         *,
         batch_size: int | None = None,
         progress: bool | None = None,
+        share_globals: bool = False,
         return_exceptions: bool,
     ) -> Generator[_Result | TaskFailed, None, None]: ...
 
@@ -166,13 +204,15 @@ class Client:
         """Yields the result of a function, or of a plugin, for each item in order.
 
         The job starts when the first result is asked for. It is removed afterwards, or when this is closed, unless an
-        item fails or `settings` has `keep`.
+        item fails or `settings` has `keep`, `reuse` or `notify`.
 
         A function runs in the sandbox, on `batch_size` items in each task. `progress` turns the bar on or off. With
-        `return_exceptions`, an item's `TaskFailed` is yielded in its place instead of raised.
+        `return_exceptions`, an item's `TaskFailed` is yielded in its place instead of raised. With `share_globals`, the
+        items of a task share the function's variables and modules, which is faster if those are large.
         """
         settings = settings or {}
-        track = partial(MapJob, is_kept=settings.get("keep", False), keep_store=self._keep_store)
+        check_map_settings(settings)
+        track = partial(MapJob, settings=settings, keep_store=self._keep_store)
         if isinstance(work, str):
             return self._map_plugin(work, items, settings, options, track)
         # Sending functions takes much code, which other uses of the client need not load.
@@ -200,38 +240,9 @@ class Client:
         """Is told that a job must outlast this client. Returns the options with which a command finds that job."""
         return ""
 
-    def _start(self, request: dict[str, Json], options: dict[str, object]) -> Job:
-        specs, values = self._option_specs(request["plugin"]), {}
-        with ExitStack() as uploads:
-            for name, value in options.items():
-                spec = specs.get(_hyphenated(name), {})
-                if _is_local_input(spec, value):
-                    temporary = f"upload-{secrets.token_hex(8)}"
-                    value = self.upload(temporary, *_with_companions(spec, Path(str(value))))
-                    # A job keeps the inputs that it started with, so the name can go at once.
-                    uploads.callback(self._transport.discard, f"data/{temporary}")
-                elif value is not None and spec.get("type") == "output":
-                    value = Path(str(value)).name
-                elif value is not None and spec.get("type") == "output-folder":
-                    value = Path(str(value)).resolve().name
-                values[_hyphenated(name)] = value
-            return self.job(self._transport.call("POST", "jobs", {**request, "options": values})["job"])
-
-    def _option_specs(self, plugin: str) -> dict[str, Json]:
-        manifest = self._transport.call("GET", f"plugins/{path_segment(plugin)}")["manifest"] or {"options": []}
-        return {spec["name"]: spec for spec in manifest["options"]}
-
-
-def _is_local_input(spec: Json, value: object) -> bool:
-    is_stored = isinstance(value, str) and value.startswith(_DATA_SCHEME)
-    return spec.get("type") in ("input", "input-folder") and value is not None and not is_stored
-
-
-def _with_companions(spec: Json, path: Path) -> list[Path]:
-    if path.is_dir():
-        return [path]
-    return [path, *companions_beside(path, companion_extensions(spec, path))]
-
-
-def _hyphenated(name: str) -> str:
-    return name.replace("_", "-")
+    def _start(self, step: Step, **fields: Json) -> Job:
+        with Requests(self._transport) as requests:
+            request = requests.new_job(step) | fields
+            # Only a key makes it safe to repeat a request whose reply was lost.
+            call = self._transport.call_retrying if request.get("key") else self._transport.call
+            return Job(self._transport, call("POST", "jobs", request)["job"])

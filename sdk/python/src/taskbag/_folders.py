@@ -4,17 +4,22 @@ import io
 import os
 import tarfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from shutil import copyfileobj
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import quote
 
 from ._errors import TaskbagError
 from ._inputs import check_unchanged, file_version, form_part
-from ._outputs import delete_abandoned_files, staged
+from ._outputs import delete_abandoned_files, staged, sync_all
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
+
+# Files are synced to the disk in groups. A group is all open at once, and needs space beside the files that it replaces.
+_MAX_GROUP_FILES = 100
+_MAX_GROUP_BYTES = 64 << 20
 
 
 def files_below(folder: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -56,7 +61,9 @@ def unpack(blocks: Iterator[bytes], folder: Path, *, may_replace: bool, protecte
     """Saves the files of a tar archive, without its top folder. Each appears whole or not at all."""
     folder.mkdir(parents=True, exist_ok=True)
     root, inputs, cleaned = folder.resolve(), {path.resolve() for path in protected}, set()
-    with tarfile.open(fileobj=io.BufferedReader(_BlockReader(blocks)), mode="r|") as archive:
+    group: list[BinaryIO] = []
+    group_bytes = 0
+    with tarfile.open(fileobj=io.BufferedReader(_BlockReader(blocks)), mode="r|") as archive, ExitStack() as staging:
         for member in archive:
             target = root / member.name.partition("/")[2]
             source = archive.extractfile(member) if member.isfile() else None
@@ -69,8 +76,14 @@ def unpack(blocks: Iterator[bytes], folder: Path, *, may_replace: bool, protecte
                 target.parent.mkdir(parents=True, exist_ok=True)
                 delete_abandoned_files(target.parent)
                 cleaned.add(target.parent)
-            with staged(target, may_replace=may_replace, is_one_of_many=True) as file:
-                copyfileobj(source, file)
+            group.append(staging.enter_context(staged(target, may_replace=may_replace, is_one_of_many=True)))
+            copyfileobj(source, group[-1])
+            group_bytes += member.size
+            if len(group) == _MAX_GROUP_FILES or group_bytes >= _MAX_GROUP_BYTES:
+                sync_all(group)
+                staging.close()
+                group, group_bytes = [], 0
+        sync_all(group)
 
 
 class _BlockReader(io.RawIOBase):

@@ -42,6 +42,10 @@ class Transport:
         content = None if body is None else json.dumps(body, allow_nan=False).encode()
         return self.send(method, resource, content, {"Content-Type": "application/json"})
 
+    def call_retrying(self, method: str, resource: str, body: Json = None) -> Json:
+        """Like `call`, for a request that may be repeated after an outage."""
+        return next(self.retrying(lambda: iter([self.call(method, resource, body)])))
+
     def discard(self, resource: str) -> None:
         """Deletes if it can. A failure to tidy up must not hide the caller's result or error."""
         with suppress(TaskbagError):

@@ -29,6 +29,10 @@ class Job:
     def __repr__(self) -> str:
         return f"<Job {self.id}>"
 
+    def output(self, option: str) -> str:
+        """Names what this job writes for `option`, as an input of another job. That one waits until this is done."""
+        return f"job:{self.id}/{option.replace('_', '-')}"
+
     def status(self) -> Status:
         return cast(Status, self._transport.call("GET", self._resource))
 
@@ -130,14 +134,9 @@ class Job:
     def acknowledge(self, rows: Iterable[LeasedRow]) -> None:
         """Confirms that rows from `take` have been dealt with, so that nobody gets them again."""
         keys = [row["key"] for row in rows]
-
-        def attempt() -> Iterator[None]:
-            while keys:
-                self._transport.call("POST", f"{self._resource}/ack", {"keys": keys[:_MAX_KEYS_PER_REQUEST]})
-                del keys[:_MAX_KEYS_PER_REQUEST]
-                yield
-
-        list(self._transport.retrying(attempt))
+        for first in range(0, len(keys), _MAX_KEYS_PER_REQUEST):
+            body = {"keys": keys[first : first + _MAX_KEYS_PER_REQUEST]}
+            self._transport.call_retrying("POST", f"{self._resource}/ack", body)
 
     def close(self) -> Status:
         """Says that no more items will come."""

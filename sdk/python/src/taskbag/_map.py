@@ -6,23 +6,31 @@ from typing import Self
 
 from ._errors import TaskbagError, TaskFailed
 from ._job import Job
-from ._types import Row
+from ._types import Row, Settings
+
+
+def check_map_settings(settings: Settings) -> None:
+    if "key" in settings:
+        raise ValueError("`map` takes no `key`: give it `reuse`, to skip the items that an earlier call has run")
+    if "items" in settings or "items_from" in settings:
+        raise ValueError("`map` has its own items: use `submit` with `items` or `items_from`")
 
 
 class MapJob:
-    """Removes the job when the `map` ends, unless an item failed or the user asked to keep it.
+    """Removes the job when the `map` ends, unless an item failed, or `settings` asks for what needs the job.
 
-    `keep_store` is called for a job that stays, and returns what a command needs to reach the job's store.
+    `keep_store` is called for a job that the user will look at, and returns what a command needs to reach its store.
     """
 
-    def __init__(self, job: Job, is_kept: bool, keep_store: Callable[[], str]) -> None:
+    def __init__(self, job: Job, settings: Settings, keep_store: Callable[[], str]) -> None:
         self.job = job
-        self._is_kept = is_kept
+        # A later job takes its results from this one, and a notice is delivered only while this one exists.
+        self._is_kept = any(settings.get(name) for name in ("keep", "reuse", "notify"))
         self._keep_store = keep_store
+        if settings.get("keep"):
+            keep_store()
 
     def __enter__(self) -> Self:
-        if self._is_kept:
-            self._keep_store()
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -14,10 +14,11 @@ from typing import BinaryIO
 
 if sys.platform != "win32" and sys.platform != "wasi":
     import fcntl
+if sys.platform == "linux":
+    import ctypes
 
 # The command line uses the same names and locks, so each cleans up after the other.
 _HIDDEN_NAME = re.compile(r"\.taskbag-[0-9A-Za-z]{16}\.partial")
-_LARGE_FILE_BYTES = 4 << 20
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -38,7 +39,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 def staged(path: Path, *, may_replace: bool, is_one_of_many: bool = False) -> Iterator[BinaryIO]:
     """A hidden file that becomes `path` on success. Without `may_replace`, a file there must have the same bytes.
 
-    With `is_one_of_many`, the caller cleans the folder once, and only a large file is synced to the disk.
+    With `is_one_of_many`, the caller cleans the folder once, and calls `sync_all` before the files appear.
     """
     _check_writable(path)
     target = path.resolve()
@@ -51,7 +52,7 @@ def staged(path: Path, *, may_replace: bool, is_one_of_many: bool = False) -> It
                 shutil.copymode(target, hidden)
             yield file
             file.flush()
-            if not is_one_of_many or file.tell() >= _LARGE_FILE_BYTES:
+            if not is_one_of_many:
                 os.fsync(file.fileno())
             if not may_replace and os.path.lexists(path) and not _has_same_bytes(target, hidden):
                 raise FileExistsError(f"{path} is another file of that name: move it, or choose a path with `save`")
@@ -60,6 +61,19 @@ def staged(path: Path, *, may_replace: bool, is_one_of_many: bool = False) -> It
             hidden.replace(target)
     finally:
         hidden.unlink(missing_ok=True)
+
+
+def sync_all(files: list[BinaryIO]) -> None:
+    """Waits until the files are on the disk. Linux does that for a whole file system in about the time of one file."""
+    for file in files:
+        file.flush()
+    if sys.platform == "linux":
+        for descriptor in {os.fstat(file.fileno()).st_dev: file.fileno() for file in files}.values():
+            if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    else:
+        for file in files:
+            os.fsync(file.fileno())
 
 
 def _has_same_bytes(one: Path, other: Path) -> bool:

@@ -4,67 +4,117 @@ import base64
 import marshal
 import random
 import zlib
-from typing import Any, TypedDict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
-from taskbag_sdk import Input, Item, Plugin, Task, option
+from taskbag_sdk import Input, Item, Plugin, RetryableError, Task, option
+from taskbag_sdk._wasm.errors import DescribedError, describe
 from taskbag_sdk._wasm.importer import code_cache
 
-from . import bundle, rebuild  # noqa: F401 (Pickles call `rebuild`, which is thus compiled with the component.)
+from .bundle import Bundle, Loaded
+
+_PHASE = "item"
 
 
-class Batch(TypedDict):
-    first: int
-    """The index of its first item."""
-    items: list[Any]
-    """As `Codec.encode` gave them."""
+@dataclass
+class Call:
+    items: list[list[Any]]
+    """Pairs of a key, which seeds `random`, and an item as `Codec.encode` gave it."""
 
 
-class Runner(Plugin[Batch]):
+@dataclass
+class Emit:
+    results: list[Any]
+
+
+@dataclass
+class Fail:
+    error: str
+
+
+Step: TypeAlias = Call | Emit | Fail
+
+
+class Runner(Plugin[Step]):
     """Calls a Python function on items. `Client.map` of the Python client starts its jobs."""
 
     function: Input = option(help="The function, with the modules that it uses.")
     bytecode: Input | None = option(default=None, help="Without it, an item checks the function and gives this file.")
-    random_seed: str = option(default="0", help="Seeds `random`, together with each item's index.")
+    random_seed: str = option(default="0", help="Seeds `random`, together with each item's key.")
+    share_globals: bool = option(default=False, help="Load the function once for a batch, and not for each item.")
 
-    def item(self, item: Item, task: Task[Batch]) -> None:
+    def item(self, item: Item, task: Task[Step]) -> None:
         if self.bytecode is None:
             task.emit(base64.b64encode(self._compile()).decode())
         else:
-            self.step(item.value, task)
+            self.step(Call(item.value["items"]), task)
 
-    def step(self, step: Batch, task: Task[Batch]) -> None:
+    def step(self, step: Step, task: Task[Step]) -> None:
         """Gives each item one row, in order: its result or its error."""
-        items = step["items"]
-        if task.attempt > 1 and len(items) > 1:
-            # The batch ran out of time. Alone, each item has the whole of the limit.
-            _spawn_each(step, 0, task)
-            return
-        assert self.bytecode is not None
-        code_cache.entries = marshal.loads(zlib.decompress(self.bytecode.read()))
-        loaded = self._load()
-        for place, item in enumerate(items):
-            random.seed(int(self.random_seed) << 64 | step["first"] + place)
+        match step:
+            case Fail(error):
+                raise DescribedError(error)
+            case Emit(results):
+                for result in results:
+                    task.emit(result)
+            case Call([[key, item]]):
+                task.emit(self._call(self._load(self._open()), key, item))
+            case Call(items) if task.attempt > 1:
+                # The batch ran out of time. Alone, each item has the whole of the limit.
+                for pair in items:
+                    task.spawn(Call([pair]), phase=_PHASE)
+            case Call(items):
+                self._run_batch(items, task)
+
+    def _run_batch(self, items: list[list[Any]], task: Task[Step]) -> None:
+        """A task that fails has no results, so a child fails for each bad item. Later rows must then be children's."""
+        children: list[Step] = []
+        for outcome in self._outcomes(items):
+            match outcome, children:
+                case Emit(), []:
+                    self.step(outcome, task)
+                case Emit(results), [*_, Emit(earlier)]:
+                    earlier += results
+                case _:
+                    children.append(outcome)
+        for child in children:
+            task.spawn(child, phase=_PHASE)
+
+    def _outcomes(self, items: list[list[Any]]) -> Iterator[Step]:
+        """For each item, the step that gives its row."""
+        bundle, loaded = self._open(), None
+        for key, item in items:
+            loaded = loaded or self._load(bundle)
             try:
-                task.emit(loaded.codec.encode(loaded.function(loaded.codec.decode(item))))
-            except BaseException:
-                if len(items) == 1:
-                    raise
-                # Failing here would lose the results so far. In a task of its own, the item fails alone.
-                _spawn_each(step, place, task)
-                return
+                outcome: Step = Emit([self._call(loaded, key, item)])
+            except RetryableError:
+                outcome = Call([[key, item]])
+            except BaseException as error:  # noqa: BLE001 (`sys.exit` fails only its item too.)
+                outcome = Fail(describe(error))
+            yield outcome
+            if not self.share_globals:
+                loaded = None
+                bundle.unload()
+
+    def _call(self, loaded: Loaded, key: str, item: Any) -> Any:
+        random.seed(int(self.random_seed) << 4 * len(key) | int(key, 16))
+        return loaded.call(item)
 
     def _compile(self) -> bytes:
         """Fails unless the function loads. Returns the bytecode of all that this took, so that no task compiles it."""
         code_cache.is_recording = True
-        self._load().import_required()
+        bundle = Bundle(self.function.open())
+        self._load(bundle)
+        bundle.import_required()
         return zlib.compress(marshal.dumps(code_cache.entries), 1)
 
-    def _load(self) -> bundle.Bundle:
-        # What a module draws as it is imported is the same in every task.
-        random.seed(self.random_seed)
-        return bundle.load(self.function.open())
+    def _open(self) -> Bundle:
+        assert self.bytecode is not None
+        code_cache.entries = marshal.loads(zlib.decompress(self.bytecode.read()))
+        return Bundle(self.function.open())
 
-
-def _spawn_each(batch: Batch, start: int, task: Task[Batch]) -> None:
-    for place in range(start, len(batch["items"])):
-        task.spawn({"first": batch["first"] + place, "items": [batch["items"][place]]}, phase="item")
+    def _load(self, bundle: Bundle) -> Loaded:
+        # What a module draws as it is imported is the same for every item.
+        random.seed(int(self.random_seed))
+        return bundle.load()

@@ -30,9 +30,14 @@ def empty_module(name: str, package: str | None) -> types.ModuleType:
 
 
 def function(definition: Definition, home: types.ModuleType, cells: Mapping[str, types.CellType]) -> types.FunctionType:
-    code = code_cache.get(repr(definition), definition.compile)
-    definition.show_in_tracebacks()
+    code = _code_of(definition)
     return types.FunctionType(code, vars(home), closure=tuple(cells[name] for name in code.co_freevars))
+
+
+@functools.cache
+def _code_of(definition: Definition) -> types.CodeType:
+    definition.show_in_tracebacks()
+    return code_cache.get(repr(definition), definition.compile)
 
 
 def empty_cell() -> types.CellType:

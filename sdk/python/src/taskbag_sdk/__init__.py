@@ -8,10 +8,12 @@ from . import http
 from ._blobs import Blob, Writer
 from ._files import Input, InputFileOrFolder, InputFolder, Output, OutputFolder, attach
 from ._item import Item
+from ._map_reduce import Mapper, Partition, shuffle
 from ._options import option
 from ._plugin import Plugin, RetryableError
 from ._report import log, progress, secret, warn
 from ._task import Task
+from ._text import Split
 
 __all__ = [
     "Blob",
@@ -19,10 +21,13 @@ __all__ = [
     "InputFileOrFolder",
     "InputFolder",
     "Item",
+    "Mapper",
     "Output",
     "OutputFolder",
+    "Partition",
     "Plugin",
     "RetryableError",
+    "Split",
     "Task",
     "Writer",
     "attach",
@@ -31,5 +36,6 @@ __all__ = [
     "option",
     "progress",
     "secret",
+    "shuffle",
     "warn",
 ]

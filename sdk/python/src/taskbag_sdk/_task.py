@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +11,9 @@ from ._host import host
 from .values import Codec
 
 Step = TypeVar("Step")
+
+# The host's limit on the name of a phase.
+_MAX_PHASE_BYTES = 100
 
 
 def _as_json(value: object) -> object:
@@ -21,6 +25,17 @@ def _as_json(value: object) -> object:
 
 
 _FINAL_RESULTS = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=_as_json)
+
+
+def _default_phase(step: object) -> str | None:
+    if isinstance(step, enum.Enum):
+        name = step.name
+    elif dataclasses.is_dataclass(step) and type(step).__module__.partition(".")[0] != __package__:
+        name = type(step).__name__
+    else:
+        return None
+    phase = re.sub("_+|(?<=[a-z0-9])(?=[A-Z])", "-", (name or "").strip("_")).lower()
+    return phase if 0 < len(phase.encode()) <= _MAX_PHASE_BYTES else None
 
 
 class Task(Generic[Step]):
@@ -53,14 +68,15 @@ class Task(Generic[Step]):
     def spawn(self, step: Step, *, phase: str | None = None, cost: float | None = None) -> None:
         """Starts a child once this task has finished.
 
-        A phase groups tasks in progress and timings. The cost is relative to the child's siblings, and costly tasks
-        start first.
+        A phase groups tasks in progress and timings. By default, a step of your dataclass `ReadTile` is in the phase
+        `read-tile`, as is a member `READ_TILE` of an enum, and any other step is in its parent's phase. The cost is
+        relative to the child's siblings, and costly tasks start first.
         """
-        host().spawn(self._codec.dumps(step), phase, cost)
+        host().spawn(self._codec.dumps(step), phase or _default_phase(step), cost)
 
     def join(self, step: Step, *, phase: str | None = None) -> None:
         """Names the step that runs once every child has finished. To iterate, let it spawn and join again."""
-        host().join(self._codec.dumps(step), phase)
+        host().join(self._codec.dumps(step), phase or _default_phase(step))
 
     def fork(self, children: Iterable[Step], join: Step) -> None:
         """Spawns each of `children`, and joins them with `join`."""

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from taskbag_runner.bundle import CONTENTS, PICKLES
+from taskbag_runner.bundle import CONSTANTS, CONTENTS, PICKLES
 from taskbag_sdk.build.sources import write_archive
 from taskbag_sdk.values import Codec, UnsupportedValue, is_data_class, loaded_class
 
@@ -50,12 +50,14 @@ class Bundle:
             raise CannotSend(f"item {index}: {error}") from None
 
     def _pack(self, function: object, by_value: set[str]) -> None:
-        pickles, needs = pickler.dumps(function, self.codec, by_value)
+        pickles, constants, needs = pickler.dumps(function, self.codec, by_value)
         needs.optional.update(kind.__module__ for kind in self.codec.standard_types)
         self._modules = Modules(needs)
-        contents = {"folders": self._modules.folders, "required": sorted(needs.required)}
+        own = {top_level(it) for it in [*by_value, *self._modules.folders] if origin_of(it) is Origin.OWN}
+        contents = {"folders": self._modules.folders, "own": sorted(own), "required": sorted(needs.required)}
+        files = {PICKLES: pickles, CONSTANTS: constants, CONTENTS: json.dumps(contents).encode()}
         archive = io.BytesIO()
-        write_archive(archive, self._modules.files | {PICKLES: pickles, CONTENTS: json.dumps(contents).encode()})
+        write_archive(archive, self._modules.files | files)
         self.archive = archive.getvalue()
 
     def _result_class(self, name: str) -> type:

@@ -2,7 +2,6 @@
 
 import base64
 import re
-import secrets
 import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, suppress
@@ -12,16 +11,19 @@ from .._errors import CannotSend, TaskbagError, TaskFailed
 from .._http import Transport
 from .._job import Job
 from .._map import MapJob
+from .._requests import Requests, encode_settings
 from .._types import Json, Row, Settings
 from . import batches
 from .bundle import Bundle
 from .progress import progress_bar
-from .runner import ensure_pushed, runner_name
+from .runner import ensure_pushed
 
 # Text from the pool must not steer the terminal.
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # The worker logs each failure, which `TaskFailed` reports.
 _FAILED_ATTEMPT = re.compile(r"attempt \d+ failed: ")
+# The job that checks the function starts at once, and is private.
+_ONLY_FOR_ITEMS = ("name", "after", "not_before", "notify", "reuse")
 
 
 class FunctionMap:
@@ -37,13 +39,16 @@ class FunctionMap:
         batch_size: int | None = None,
         progress: bool | None = None,
         return_exceptions: bool = False,
+        share_globals: bool = False,
     ) -> None:
         if batch_size is not None and (not isinstance(batch_size, int) or batch_size < 1):
             raise ValueError("batch_size must be a whole number from 1")
-        self._transport, self._settings = transport, settings
+        self._transport, self._settings = transport, encode_settings(settings)
         self._shows_progress, self._returns_exceptions = progress, return_exceptions
+        self._shares_globals = share_globals
         self._bundle = Bundle(function, items)
-        self._batches = batches.cut(self._bundle.items, batch_size)
+        # A batch is reused whole or not at all.
+        self._batches = batches.cut(self._bundle.items, batch_size or (1 if settings.get("reuse") else None))
 
     def results(self, track: Callable[[Job], MapJob]) -> Generator[Any, None, None]:
         if not self._batches:
@@ -52,8 +57,8 @@ class FunctionMap:
             job = tracked.job
             at_end.callback(self._show_log, job)
             count = at_end.enter_context(progress_bar(len(self._bundle.items), self._shows_progress))
-            for group in batches.requests(self._batches, self._bundle.items):
-                job.add(group, id_field="first")
+            for group in batches.requests(self._batches):
+                job.add(group, id_field=batches.ID_FIELD)
             job.close()
             for index, row in enumerate(batches.row_for_each_item(self._batches, job.results(ordered=True))):
                 result = self._decode(index, row, tracked)
@@ -63,18 +68,19 @@ class FunctionMap:
                 yield result
 
     def _open_bag(self) -> Job:
-        ensure_pushed(self._transport)
-        # A job keeps the inputs that it started with, so their names can go as soon as it has.
-        with ExitStack() as uploads:
-            options = {
-                "function": self._upload(self._bundle.archive, uploads),
+        runner = ensure_pushed(self._transport)
+        with Requests(self._transport) as requests:
+            options: dict[str, Json] = {
+                "function": requests.file("function.zip", self._bundle.archive),
                 "random-seed": str(self._settings.get("seed", 0)),
+                "share-globals": self._shares_globals,
             }
-            bytecode = self._upload(self._compile(options), uploads)
-            return self._submit(dict(self._settings), options | {"bytecode": bytecode})
+            bytecode = requests.file("bytecode", self._compile(runner, options))
+            return self._submit(runner, self._settings, options | {"bytecode": bytecode})
 
-    def _compile(self, options: dict[str, str]) -> bytes:
-        job = self._submit({key: value for key, value in self._settings.items() if key != "name"}, options)
+    def _compile(self, runner: str, options: dict[str, Json]) -> bytes:
+        settings = {name: value for name, value in self._settings.items() if name not in _ONLY_FOR_ITEMS}
+        job = self._submit(runner, settings, options)
         try:
             job.add([None])
             job.close()
@@ -85,15 +91,9 @@ class FunctionMap:
             raise CannotSend(f"the function does not load in the sandbox:\n{self._bundle.explain(row['error'])}")
         return base64.b64decode(row["result"])
 
-    def _submit(self, settings: dict[str, Json], options: dict[str, str]) -> Job:
-        request = {**settings, "plugin": runner_name(), "open_bag": True, "options": options}
+    def _submit(self, runner: str, settings: dict[str, Json], options: dict[str, Json]) -> Job:
+        request = {**settings, "plugin": runner, "open_bag": True, "options": options}
         return Job(self._transport, self._transport.call("POST", "jobs", request)["job"])
-
-    def _upload(self, content: bytes, uploads: ExitStack) -> str:
-        name = f"upload-{secrets.token_hex(8)}"
-        self._transport.send("PUT", f"data/{name}", content, {"Content-Type": "application/octet-stream"})
-        uploads.callback(self._transport.discard, f"data/{name}")
-        return f"data:{name}"
 
     def _decode(self, index: int, row: Row, tracked: MapJob) -> Any:
         """Returns the item's result, or its `TaskFailed`."""

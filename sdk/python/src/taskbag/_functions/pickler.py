@@ -15,7 +15,7 @@ import types
 import typing
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from taskbag_runner import rebuild
 from taskbag_runner.rebuild import Assignment
@@ -23,6 +23,7 @@ from taskbag_sdk.values import Codec
 
 from .._errors import CannotSend
 from . import classes
+from .constants import SCALARS, is_large_and_flat
 from .imports import Needs
 from .origins import Origin, origin_of
 from .source import SourceFinder, global_names, nested_code
@@ -31,7 +32,6 @@ _PROTOCOL = 5
 _CACHED_FUNCTION = type(functools.cache(len))
 _CODE = (type, types.FunctionType, types.ModuleType, _CACHED_FUNCTION)
 _DESCRIPTORS = (property, staticmethod, classmethod, functools.cached_property)
-_SCALARS = (types.NoneType, bool, int, float, str, bytes)
 # Such as the type of functions, which has no name in `builtins`.
 _NAMES_IN_TYPES = {kind: name for name, kind in vars(types).items() if isinstance(kind, type)}
 _RANDOM_GENERATOR = vars(random)["random"].__self__
@@ -47,7 +47,15 @@ class _Call:
         return self._call
 
 
-def dumps(function: object, codec: Codec, by_value: Collection[str]) -> tuple[bytes, Needs]:
+class Pickled(NamedTuple):
+    """The runner's `bundle` module describes the first two."""
+
+    pickles: bytes
+    constants: bytes
+    needs: Needs
+
+
+def dumps(function: object, codec: Codec, by_value: Collection[str]) -> Pickled:
     """Pickles `function` and the classes of `codec`, and adds to `codec` every class that goes by value.
 
     `by_value` names the modules that are not to be sent whole.
@@ -61,7 +69,7 @@ def dumps(function: object, codec: Codec, by_value: Collection[str]) -> tuple[by
         pickler.dump_described(assignment, pickler.describe(assignment))
     pickler.dump(None)
     pickler.dump(codec.classes)
-    return content.getvalue(), pickler.needs
+    return Pickled(content.getvalue(), pickle.dumps(pickler.constants, _PROTOCOL), pickler.needs)
 
 
 class _Pickler(pickle.Pickler):
@@ -69,12 +77,13 @@ class _Pickler(pickle.Pickler):
         super().__init__(file, _PROTOCOL)
         self.needs = Needs()
         self.deferred: deque[Assignment] = deque()
+        self.constants: list[object] = []
         self._codec, self._by_value = codec, by_value
         self._sources = SourceFinder()
         self._origin_of = functools.cache(origin_of)
         # These are by the id of an object. The first two keep the object too, so that its id is not used again.
         self._homes: dict[int, tuple[object, _Call]] = {}
-        self._sets: dict[int, tuple[object, _Call]] = {}
+        self._persistent_ids: dict[int, tuple[object, object]] = {}
         self._cell_names: dict[int, str] = {}
         self._sent_globals: set[tuple[int, str]] = set()
 
@@ -90,13 +99,19 @@ class _Pickler(pickle.Pickler):
             return f"`{target.__qualname__}.{name}`"
         return f"`{self._cell_names.get(id(target), name)}`"
 
-    def persistent_id(self, obj: object) -> _Call | None:
-        """Puts a set's elements in order. Their order here follows this process's hash seed."""
-        if type(obj) is not set and type(obj) is not frozenset:
-            return None
-        if id(obj) not in self._sets:
-            self._sets[id(obj)] = obj, _Call(type(obj), sorted(obj, key=_sort_key))
-        return self._sets[id(obj)][1]
+    def persistent_id(self, obj: Any) -> object:
+        """Sets large constants apart, and sorts a set's elements, whose order here follows this process's hash seed."""
+        if id(obj) not in self._persistent_ids:
+            is_set = type(obj) is set or type(obj) is frozenset
+            sent = _Call(type(obj), sorted(obj, key=_sort_key)) if is_set else obj
+            if is_large_and_flat(obj):
+                self._persistent_ids[id(obj)] = obj, len(self.constants)
+                self.constants.append(sent)
+            elif is_set:
+                self._persistent_ids[id(obj)] = obj, sent
+            else:
+                return None
+        return self._persistent_ids[id(obj)][1]
 
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, types.ModuleType):
@@ -192,7 +207,7 @@ class _Pickler(pickle.Pickler):
         now = []
         for assignment in assignments:
             _, name, value = assignment
-            if isinstance(value, _CODE + _DESCRIPTORS + _SCALARS) or name in ("__defaults__", "__kwdefaults__"):
+            if isinstance(value, _CODE + _DESCRIPTORS + SCALARS) or name in ("__defaults__", "__kwdefaults__"):
                 now.append(assignment)
             else:
                 self.deferred.append(assignment)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 @contextmanager
 def progress_bar(total: int, is_wanted: bool | None) -> Iterator[Callable[[], object]]:
     """Gives the function that counts an item. By default there is a bar on a terminal and in a notebook."""
-    is_notebook = "ipykernel" in sys.modules
+    is_notebook = type(sys.stderr).__module__.startswith("ipykernel.")
     if is_wanted is None:
         is_wanted = is_notebook or sys.stderr.isatty()
     if not is_wanted:

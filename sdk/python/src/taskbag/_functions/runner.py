@@ -9,6 +9,7 @@ from pathlib import Path
 
 import taskbag_runner
 from taskbag_sdk.build.component import COMPONENTIZE_PY_VERSION, SDK, BuildError, build
+from taskbag_sdk.build.interfaces import wit_folders
 from taskbag_sdk.build.project import has_componentize_py
 from taskbag_sdk.build.sources import files_below
 
@@ -21,19 +22,21 @@ _RUNNER = Path(taskbag_runner.__file__).parent
 @functools.cache
 def runner_name() -> str:
     """It follows from the runner's sources, so that clients of different versions can share a pool."""
-    digest = hashlib.sha256()
-    for file in [*files_below(SDK), *files_below(_RUNNER)]:
-        digest.update(file.read_bytes())
+    code = [file for folder in (SDK, _RUNNER) for file in files_below(folder) if file.suffix == ".py"]
+    interfaces = [file for folder in wit_folders() for file in files_below(folder)]
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in code + interfaces))
     return f"python-runner-{digest.hexdigest()[:12]}"
 
 
-def ensure_pushed(transport: Transport) -> None:
+def ensure_pushed(transport: Transport) -> str:
+    """Returns the runner as `NAME@VERSION`. If a user has pushed it, the name has that user's before it."""
     try:
-        transport.call("GET", f"plugins/{runner_name()}")
+        runner = transport.call("GET", f"plugins/{runner_name()}")
     except Refused as refusal:
         if refusal.code != HTTPStatus.NOT_FOUND:
             raise
-        transport.send("POST", "plugins", _component().read_bytes(), {"Content-Type": "application/wasm"})
+        runner = transport.send("POST", "plugins", _component().read_bytes(), {"Content-Type": "application/wasm"})
+    return str(runner["plugin"])
 
 
 def _component() -> Path:

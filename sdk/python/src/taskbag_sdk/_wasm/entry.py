@@ -4,7 +4,6 @@ import gc
 import importlib
 import io
 import sys
-import traceback
 import zipfile
 from pathlib import Path
 
@@ -13,14 +12,10 @@ from wit_world.exports.plugin import Failure_Permanent, Failure_Transient
 
 from .._host import running_on
 from .._plugin import LoadedPlugin, RetryableError
-from .._report import valid_text
 from . import standard_library
+from .errors import describe
 from .host import WasmHost
 from .importer import ArchiveImporter
-
-# The host keeps the first 16 KiB of an error, while a traceback says the most at its end.
-_MAX_ERROR_BYTES = 15_000
-_OWN_PACKAGES = ("taskbag_sdk", "taskbag_runner")
 
 
 def load(name: str, plugin: str, sources: Path) -> type:
@@ -41,7 +36,7 @@ def load(name: str, plugin: str, sources: Path) -> type:
                     loaded.run()
             except BaseException as error:  # noqa: BLE001
                 failure = Failure_Transient if isinstance(error, RetryableError) else Failure_Permanent
-                raise Err(failure(_describe(error))) from None
+                raise Err(failure(describe(error))) from None
 
     # No task has these folders.
     sys.path.clear()
@@ -49,14 +44,3 @@ def load(name: str, plugin: str, sources: Path) -> type:
     gc.collect()
     gc.freeze()
     return Exports
-
-
-def _describe(error: BaseException) -> str:
-    """The traceback, from the first frame of the author's code."""
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__", "").partition(".")[0] in _OWN_PACKAGES:
-        frames = frames.tb_next
-    text = valid_text("".join(traceback.format_exception(type(error), error, frames))).rstrip().encode()
-    if len(text) > _MAX_ERROR_BYTES:
-        text = text[: _MAX_ERROR_BYTES // 2] + b"\n...\n" + text[-_MAX_ERROR_BYTES // 2 :]
-    return text.decode(errors="ignore")

@@ -11,20 +11,19 @@ from typing import Any
 
 
 class CodeCache:
-    """Bytecode by key. One task can record what it compiles, so that later tasks need not compile it."""
+    """Bytecode by key. One task can record what it compiles in `entries`, so that later tasks need not compile it."""
 
     def __init__(self) -> None:
         self.entries: dict[str, bytes] = {}
         self.is_recording = False
+        self._loaded: dict[str, CodeType] = {}
 
     def get(self, key: str, compile_code: Callable[[], CodeType]) -> CodeType:
-        if key in self.entries:
-            cached: CodeType = marshal.loads(self.entries[key])
-            return cached
-        code = compile_code()
-        if self.is_recording:
-            self.entries[key] = marshal.dumps(code)
-        return code
+        if key not in self._loaded:
+            self._loaded[key] = marshal.loads(self.entries[key]) if key in self.entries else compile_code()
+            if self.is_recording:
+                self.entries[key] = marshal.dumps(self._loaded[key])
+        return self._loaded[key]
 
 
 code_cache = CodeCache()

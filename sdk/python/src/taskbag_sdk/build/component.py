@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from . import hash_seed
+from .interfaces import WORLD, wit_folders
 from .sources import write_archive
 
 COMPONENTIZE_PY_VERSION = "0.25.1"
@@ -38,9 +39,9 @@ def build(python: Path, name: str, plugin: str, sources: Mapping[str, bytes], ou
             write_archive(archive, sources)
         # componentize-py would otherwise take in whatever is installed beside it.
         (folder / "empty/site-packages").mkdir(parents=True)
-        environment = os.environ | {"VIRTUAL_ENV": str(folder / "empty")}
+        environment = os.environ | {"VIRTUAL_ENV": str(folder / "empty"), "RUST_BACKTRACE": "0"}
         command: list[str | Path] = [python, "-c", "import componentize_py; componentize_py.script()"]
-        command += ["--quiet", "--wit-path", app / SDK.name / "build/wit", "--world", "python-plugin"]
+        command += ["--quiet", *(f"--wit-path={wit}" for wit in wit_folders()), "--world", WORLD]
         command += ["componentize", "taskbag_entry", "--python-path", app, "--output", folder / "plugin.wasm"]
         run = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", check=False)
         if run.returncode:

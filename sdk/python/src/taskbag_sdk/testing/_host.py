@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._host import BlobReader, BlobWriter, Origin
 from .._messages import Request, Response, denied
@@ -31,14 +31,20 @@ class TaskState:
     origin: Origin
     payload: bytes
     results_are_final: bool
+    phase: str = ""
     joined: list[bytes] = field(default_factory=list)
+
+
+class NewTask(NamedTuple):
+    payload: bytes
+    phase: str
 
 
 @dataclass
 class Effects:
     results: list[bytes] = field(default_factory=list)
-    children: list[bytes] = field(default_factory=list)
-    join: bytes | None = None
+    children: list[NewTask] = field(default_factory=list)
+    join: NewTask | None = None
     checkpoint: bytes | None = None
     outputs: dict[str, bytes] = field(default_factory=dict)
     attachments: dict[str, bytes] = field(default_factory=dict)
@@ -73,12 +79,12 @@ class MemoryHost:
         self.effects.results.append(value)
 
     def spawn(self, payload: bytes, phase: str | None, cost: float | None) -> None:
-        self.effects.children.append(payload)
+        self.effects.children.append(NewTask(payload, phase or self._task.phase))
 
     def join(self, payload: bytes, phase: str | None) -> None:
         if self.effects.join is not None:
             raise ValueError("a task may have one join")
-        self.effects.join = payload
+        self.effects.join = NewTask(payload, phase or self._task.phase)
 
     def results(self) -> Iterator[bytes]:
         while self.results_read < len(self._task.joined):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -24,7 +25,12 @@ class Outcome:
     attachments: dict[str, bytes] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     logs: list[str] = field(default_factory=list)
-    tasks: int = 0
+    phases: Counter[str] = field(default_factory=Counter)
+    """How many tasks finished in each phase. The first task's phase is ""."""
+
+    @property
+    def tasks(self) -> int:
+        return self.phases.total()
 
     @property
     def result(self) -> Any:
@@ -129,14 +135,14 @@ class _Run:
             if effects.checkpoint is not None:
                 task = replace(task, origin="step", payload=effects.checkpoint, joined=task.joined[host.results_read :])
                 continue
-            self.outcome.tasks += 1
+            self.outcome.phases[task.phase] += 1
             are_final, below = task.results_are_final and effects.join is None, []
-            for index, payload in enumerate(effects.children):
-                below += self._run_tree(TaskState(_child_id(task.id, index), "step", payload, are_final))
+            for index, (payload, phase) in enumerate(effects.children):
+                below += self._run_tree(TaskState(_child_id(task.id, index), "step", payload, are_final, phase))
             if effects.join is None:
                 return results + below
             join_id = _child_id(task.id, len(effects.children))
-            task = TaskState(join_id, "step", effects.join, task.results_are_final, below)
+            task = TaskState(join_id, "step", effects.join.payload, task.results_are_final, effects.join.phase, below)
 
     def _run_with_retries(self, task: TaskState) -> MemoryHost:
         for attempt in range(1, _ATTEMPTS):
