@@ -100,12 +100,12 @@ class Bench:
                 process.terminate()
 
 
-def timed(command: Command) -> Run:
+def timed(command: Command, variables: dict[str, str] | None = None) -> Run:
     # Else the disk would still be busy with what the last side wrote.
     os.sync()
     with tempfile.TemporaryFile("w+") as stdout:
         started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=stdout)
+        process = subprocess.Popen(command, stdout=stdout, env=os.environ | (variables or {}))
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from engine import baseline, predict, ranks, scraper, tasks
+from engine import baseline, predict, ranks, scraper, tasks, team
 from gis import chart, overlay, tools
 from measure import ROOT, Bench, Figure
 from user_code import programs, python_functions
@@ -34,6 +34,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "python-rate": python_functions.rate,
     "python-speed": python_functions.speed,
     "python-kill": python_functions.killed_worker,
+    "flood": team.flood,
+    "server": team.through_server,
     "crawl": scraper.crawl,
     "prediction": predict.computing,
     "prediction-sleeping": predict.sleeping,

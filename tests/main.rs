@@ -12,5 +12,6 @@ mod layering;
 mod open_bags;
 mod server;
 mod support;
+mod team;
 mod upgrade;
 mod workloads;

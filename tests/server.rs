@@ -1,7 +1,7 @@
 //! `taskbag serve`: the API, and what it refuses. The console's own tests are in `console/`.
 
 mod catalog;
-mod harness;
+pub mod harness;
 mod inspection;
 mod redo;
 mod refusals;
@@ -167,7 +167,7 @@ fn every_json_answer_is_as_the_description_says() {
         let schema = &description["paths"][path][method]["responses"]["200"]["content"]["application/json"]["schema"];
         if !schema.is_null() {
             let filled = path.replace("{job}/folders/{name}", &format!("{folder_job}/folders/copy"));
-            let filled = filled.replace("pipelines/{name}", "pipelines/one");
+            let filled = filled.replace("pipelines/{name}", "pipelines/one").replace("{kind}/{name}", "data/notes");
             let request = server.request(method, &filled.replace("{job}", &job).replace("{plugin}", "faulty"));
             conforms(&request.json(&body).send().json(), schema, &description, path);
             checked.insert(path.to_owned());

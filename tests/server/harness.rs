@@ -100,12 +100,21 @@ impl Request {
         self.header("content-type", "multipart/form-data; boundary=edge").body(parts.chain(ending.bytes()).collect())
     }
 
+    /// Returns as soon as the headers have come.
+    pub fn open(self) -> reqwest::Response {
+        block_on(async { reqwest::Client::builder().no_proxy().build().unwrap().execute(self.0).await.unwrap() })
+    }
+
     pub fn send(self) -> Answer {
-        block_on(async {
-            let response = reqwest::Client::builder().no_proxy().build().unwrap().execute(self.0).await.unwrap();
-            let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            Answer { status, headers, body: response.bytes().await.unwrap().into() }
-        })
+        Answer::read(self.open())
+    }
+
+    /// Leaves out the body of a success, which may never end.
+    pub fn send_for_status(self) -> Answer {
+        match self.open() {
+            refusal if !refusal.status().is_success() => Answer::read(refusal),
+            success => Answer { status: success.status().as_u16(), headers: HeaderMap::new(), body: Vec::new() },
+        }
     }
 }
 
@@ -116,6 +125,11 @@ pub struct Answer {
 }
 
 impl Answer {
+    fn read(response: reqwest::Response) -> Self {
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Self { status, headers, body: block_on(response.bytes()).unwrap().into() }
+    }
+
     pub fn header(&self, name: &str) -> &str {
         self.headers[name].to_str().unwrap()
     }

@@ -5,24 +5,15 @@ use serde_json::json;
 use super::harness::{READ_TOKEN, Server, TOKEN};
 use crate::support::{Pool, Process, assert_has};
 
+/// `team::routes` tries every route.
 #[test]
-fn every_operation_needs_a_token_and_every_write_the_full_one() {
+fn a_wrong_token_is_refused_and_no_token_is_logged() {
     let pool = Pool::local();
     let server = Server::start(&pool, "--workers 0");
-    let description = server.request("GET", "openapi.json").token(None).send().json();
-    let mut writes = 0;
-    for (path, item) in description["paths"].as_object().unwrap().iter().filter(|(path, _)| *path != "/healthz") {
-        for method in item.as_object().unwrap().keys().filter(|key| *key != "parameters") {
-            let send = |token| server.request(method, &path.replace(['{', '}'], "")).token(token).send();
-            for token in [None, Some("wrong"), Some(&TOKEN[1..])] {
-                send(token).error(401);
-            }
-            assert_eq!(send(Some(READ_TOKEN)).status == 403, method != "get", "{method} {path}");
-            assert!(![401, 403, 405, 500].contains(&send(Some(TOKEN)).status), "{method} {path}");
-            writes += usize::from(method != "get");
-        }
-    }
-    assert!(writes >= 13);
+    server.request("GET", "openapi.json").token(None).send().json();
+    let send = |token| server.request("DELETE", "data/none").token(token).send().status;
+    let tokens = [None, Some("wrong"), Some(&TOKEN[1..]), Some(READ_TOKEN), Some(TOKEN)];
+    assert_eq!(tokens.map(send), [401, 401, 401, 403, 404]);
     assert_eq!(server.request("GET", "/healthz").token(None).send().json()["status"], "ok");
     let output = server.process.stdout() + &server.process.stderr();
     assert!(!output.contains(&TOKEN[1..]) && !output.contains(READ_TOKEN), "{output}");

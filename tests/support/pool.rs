@@ -18,6 +18,8 @@ pub struct Pool {
     folder: TempDir,
     pub location: String,
     pub connection_string: Option<String>,
+    /// If set, `location` is a server's URL.
+    token: Option<String>,
 }
 
 /// A command that did not succeed.
@@ -31,7 +33,12 @@ pub struct Refusal {
 impl Pool {
     pub fn local() -> Self {
         let folder = TempDir::new().unwrap();
-        Self { location: folder.path().join("store").display().to_string(), folder, connection_string: None }
+        Self {
+            location: folder.path().join("store").display().to_string(),
+            folder,
+            connection_string: None,
+            token: None,
+        }
     }
 
     pub fn azure() -> Self {
@@ -40,13 +47,18 @@ impl Pool {
 
     pub fn azure_through(connection_string: String) -> Self {
         let folder = TempDir::new().unwrap();
-        Self { folder, location: Azurite::new_location(), connection_string: Some(connection_string) }
+        Self { folder, location: Azurite::new_location(), connection_string: Some(connection_string), token: None }
+    }
+
+    /// A user who has only a server's URL and a token.
+    pub fn through_server(url: &str, token: &str) -> Self {
+        Self { location: url.into(), token: Some(token.into()), ..Self::local() }
     }
 
     /// Another user of the same store, on another machine.
     pub fn stranger(&self) -> Self {
         let (location, connection_string) = (self.location.clone(), self.connection_string.clone());
-        Self { folder: TempDir::new().unwrap(), location, connection_string }
+        Self { folder: TempDir::new().unwrap(), location, connection_string, token: None }
     }
 
     /// Puts `faulty.wasm` in the folder.
@@ -87,7 +99,13 @@ impl Pool {
     pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_taskbag"));
         command.args(words.split_whitespace()).current_dir(self.folder.path());
-        command.env("TASKBAG_STORE", &self.location).env("XDG_DATA_HOME", self.path("data-home"));
+        match &self.token {
+            Some(token) => {
+                command.env("TASKBAG_SERVER", &self.location).env("TASKBAG_TOKEN", token).env_remove("TASKBAG_STORE")
+            }
+            None => command.env("TASKBAG_STORE", &self.location).env_remove("TASKBAG_SERVER"),
+        };
+        command.env("XDG_DATA_HOME", self.path("data-home"));
         // All tests share one cache, so that each component is compiled once.
         command.env("TASKBAG_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command.env_remove("TASKBAG_AZURE_AUTH").env_remove("AZURE_STORAGE_CONNECTION_STRING");

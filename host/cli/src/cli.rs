@@ -6,7 +6,7 @@ use clap::{CommandFactory, Parser};
 use taskbag_client::JobRef;
 
 use crate::commands::{
-    automation, bag, bench, data, debug, disk_usage, jobs, plugin, predict, run, serve, store, worker,
+    automation, bag, bench, data, debug, disk_usage, jobs, plugin, predict, run, serve, store, users, worker,
 };
 use crate::context::Context;
 
@@ -85,6 +85,15 @@ pub enum Command {
     /// Keep input files in the store, for use as data:NAME
     #[command(subcommand)]
     Data(data::DataCommand),
+    /// Add users, and manage their tokens, grants and limits
+    #[command(subcommand)]
+    User(users::UserCommand),
+    /// Let another user see or change a job, a data set or a plugin
+    Share(users::Share),
+    /// Stop sharing a job, a data set or a plugin with a user
+    Unshare(users::Unshare),
+    /// List who changed what
+    Changes(users::Changes),
     /// Show what takes up space in the store and in this machine's cache
     Du,
     /// Delete old jobs, orphaned data and unused compiled code
@@ -160,6 +169,10 @@ impl Command {
             Self::NotifySecret(command) => command.run(context).await,
             Self::Plugin(command) => command.run(context).await,
             Self::Data(command) => command.run(context).await,
+            Self::User(command) => command.run(context).await,
+            Self::Share(share) => share.run(context).await,
+            Self::Unshare(unshare) => unshare.run(context).await,
+            Self::Changes(changes) => changes.run(context).await,
             Self::Du => disk_usage::usage(context).await,
             Self::Gc(collect) => collect.run(context).await,
             Self::Store(command) => command.run(context).await,

@@ -6,20 +6,26 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result, bail};
 use etcetera::BaseStrategy;
 use serde::Serialize;
-use taskbag_client::{BundledComponent, Client, Digest, StoreClient, StoreConnection, usage_error};
+use taskbag_client::{BundledComponent, Digest, ServerClient, StoreClient, StoreConnection, usage_error};
 use taskbag_sandbox::{Config, Network, Sandbox};
 use taskbag_storage::Prices;
 use tokio::sync::SetOnce;
 
-use crate::output::{print, print_json};
+use crate::args::Slots;
+use crate::output::{print, print_json, print_stderr};
+use crate::pool_client::PoolClient;
+use crate::process::runtime::cores;
 use crate::user_files::data_folder;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options", next_display_order = 100)]
 pub struct Context {
-    /// A directory, or azure://NAME [default: a directory in your data folder]
-    #[arg(long, global = true, env = "TASKBAG_STORE", value_name = "STORE")]
+    /// A directory, or azure://NAME [env: TASKBAG_STORE] [default: a directory in your data folder]
+    #[arg(long, global = true, value_name = "STORE")]
     pub store: Option<String>,
+    /// Work through this server instead, as the user whose token is in TASKBAG_TOKEN [env: TASKBAG_SERVER]
+    #[arg(long, global = true, value_name = "URL")]
+    pub server: Option<String>,
     /// Print only JSON on standard output
     #[arg(long, global = true)]
     pub json: bool,
@@ -35,8 +41,22 @@ pub struct Context {
 struct OpenedStore(Arc<SetOnce<StoreConnection>>);
 
 impl Context {
+    /// The server to use, if any. An option wins over a variable, and of the two variables the server wins.
+    fn server(&self) -> Option<String> {
+        self.server.clone().or_else(|| variable("TASKBAG_SERVER").filter(|url| self.store.is_none() && !url.is_empty()))
+    }
+
+    /// How many slots a command that waits for a job has, unless `--workers` says.
+    pub fn default_slots(&self) -> usize {
+        if self.server().is_some() { 0 } else { cores() }
+    }
+
     pub fn location(&self) -> Result<String> {
-        match self.store.as_deref() {
+        let store = self.store.clone().or_else(|| variable("TASKBAG_STORE"));
+        if self.server.is_some() || store.is_none() && self.server().is_some() {
+            usage_error!("this command needs the store itself, and not a server: give --store instead");
+        }
+        match store.as_deref() {
             Some("") => {
                 usage_error!("the store's name is empty: give a directory or azure://NAME, or unset TASKBAG_STORE")
             }
@@ -76,8 +96,39 @@ impl Context {
     }
 
     /// Connects to the pool, for a command that runs no tasks.
-    pub async fn client(&self) -> Result<Box<dyn Client>> {
-        Ok(Box::new(self.store_client(1).await?))
+    pub async fn client(&self) -> Result<PoolClient> {
+        self.client_with_room_for(1).await
+    }
+
+    /// Connects to the pool, for a command that may have slots.
+    pub async fn client_for(&self, slots: &Slots) -> Result<PoolClient> {
+        let has_slots = slots.config.slots > 0;
+        let client = self.client_with_room_for(if has_slots { slots.config.in_flight } else { 1 }).await?;
+        if has_slots {
+            client.store("--workers")?;
+        }
+        if !slots.config.secrets.is_empty() {
+            client.store("the =FILE of --secret")?;
+        }
+        Ok(client)
+    }
+
+    /// Connects to the pool, for a command that runs up to `in_flight` tasks in this process if it has the store.
+    pub async fn client_with_room_for(&self, in_flight: usize) -> Result<PoolClient> {
+        let Some(url) = self.server() else { return Ok(PoolClient::Store(self.store_client(in_flight).await?)) };
+        if self.store.is_some() {
+            usage_error!("give --store or --server, and not both");
+        }
+        // Not an option, since every user of a machine can read a command line.
+        let Some(token) = variable("TASKBAG_TOKEN").filter(|token| !token.trim().is_empty()) else {
+            usage_error!("a server needs your token: put it in TASKBAG_TOKEN");
+        };
+        let authorities = std::env::var_os("TASKBAG_CA_FILE").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let client = ServerClient::new(&url, &token, authorities.as_deref(), sandbox(1)?)?;
+        if client.is_insecure() {
+            print_stderr("warning: the token and the data travel in the clear: put a TLS proxy before the server");
+        }
+        Ok(PoolClient::Server(client))
     }
 
     /// Connects directly to the store, for a command that runs up to `in_flight` tasks in this process.
@@ -118,13 +169,19 @@ impl Context {
         print(crate::output::table(headings, values.iter().map(row)))
     }
 
-    /// Returns a command line to suggest to the user, with `--store` if it is needed to select this store.
+    /// Returns a command line to suggest to the user, with the option that selects this pool if one was given.
     pub fn command(&self, words: impl std::fmt::Display) -> String {
-        match self.store.as_ref().filter(|store| std::env::var("TASKBAG_STORE").ok().as_ref() != Some(store)) {
-            Some(store) => format!("taskbag {words} --store '{}'", store.replace('\'', r"'\''")),
-            None => format!("taskbag {words}"),
-        }
+        let (option, value) = match (&self.store, &self.server) {
+            (Some(store), _) => ("--store", store),
+            (_, Some(server)) => ("--server", server),
+            _ => return format!("taskbag {words}"),
+        };
+        format!("taskbag {words} {option} '{}'", value.replace('\'', r"'\''"))
     }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
 }
 
 fn sandbox(in_flight: usize) -> Result<Sandbox> {

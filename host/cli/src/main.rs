@@ -10,6 +10,7 @@ mod context;
 mod exit;
 mod job_view;
 mod output;
+mod pool_client;
 mod process;
 mod project;
 mod saved_sweeps;

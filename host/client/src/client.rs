@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
-use taskbag_protocol::{JobId, ReadOptions, RetryOptions, RowKey};
+use taskbag_protocol::{Digest, JobId, ReadOptions, RetryOptions, RowKey};
 
 use crate::error::Result;
 use crate::files::local_paths::LocalPaths;
@@ -24,22 +24,37 @@ use crate::types::plugin::{PluginRef, PluginVersions, Resolved};
 use crate::types::request::Request;
 use crate::types::status::Status;
 use crate::types::worker::WorkerStatus;
+use crate::users::operations::UserOperations;
 
-/// Called when a new job has its id and its inputs are stored, but before any worker can see it. An error abandons the
-/// submission.
-pub type BeforeStart<'a> = Box<dyn FnOnce(JobId, &LocalPaths) -> Result<()> + Send + 'a>;
+/// Gets a new job's id as early as that is known: on a store, before any worker can see the job.
+pub type OnJobId<'a> = &'a mut (dyn FnMut(JobId) + Send);
+
+/// A request that has been checked. It must be started or discarded.
+#[async_trait]
+pub trait PreparedJob: Send + Sync {
+    fn local_paths(&self) -> &LocalPaths;
+
+    /// Equal for two jobs only if they have the same code, options, input files and settings.
+    fn fingerprint(&self) -> Digest;
+
+    /// If an earlier submission had the same key, returns its job instead.
+    async fn start(self: Box<Self>, on_id: OnJobId<'_>) -> Result<JobInfo>;
+
+    /// Deletes whatever has been stored for the job.
+    async fn discard(self: Box<Self>);
+}
 
 /// A connection to a pool. The methods take ids and return plain values, so they do not assume access to the store.
 ///
-/// Paths refer to the caller's machine. A method that changes a job returns the job's status just after the change.
+/// Lists have only what the caller may see. Paths refer to the caller's machine. A method that changes a job returns the job's status just after the change.
 #[async_trait]
-pub trait Client: Send + Sync {
+pub trait Client: UserOperations {
     // Jobs.
 
-    /// Checks the request, uploads its input files and starts the job.
-    async fn submit(&self, plugin: &Resolved, request: Request, before_start: BeforeStart<'_>) -> Result<Status>;
+    /// Checks a request for a new job. Its input files are uploaded either now, or when it is started.
+    async fn prepare_job(&self, plugin: &Resolved, request: Request) -> Result<Box<dyn PreparedJob>>;
 
-    /// Finds the id of the job that a user refers to. A name stands for the newest job that has it, and comes before a
+    /// Finds the id of the job that a user refers to. A name stands for the caller's newest job that has it, and comes before a
     /// prefix of an id. A whole id is returned without checking that the job exists.
     async fn resolve_job(&self, job: &JobRef) -> Result<JobId>;
 

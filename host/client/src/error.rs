@@ -14,10 +14,13 @@ pub enum Error {
     /// No job, plugin or data set has the name.
     #[error("{0}")]
     NotFound(String),
+    /// The caller's token, grants or limits do not allow it.
+    #[error("{0}")]
+    Forbidden(String),
     /// The pool refused the request, usually because of the job's current state.
     #[error("{0}")]
     Conflict(String),
-    /// The store is unreachable, busy or full. The same call may succeed later.
+    /// The store or the server is unreachable, busy or full. The same call may succeed later.
     #[error("{0}")]
     Unavailable(String),
     /// Any other failure, such as damaged data or a local file that cannot be written.
@@ -78,6 +81,7 @@ impl<T, E: Into<Error>> Context<T> for Result<T, E> {
             let (Error::Usage(message)
             | Error::InvalidInput(message)
             | Error::NotFound(message)
+            | Error::Forbidden(message)
             | Error::Conflict(message)
             | Error::Unavailable(message)
             | Error::Failed(message)) = &mut error;

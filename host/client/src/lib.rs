@@ -1,11 +1,15 @@
 //! The operations that a user can ask of a pool, whether from the command line or over HTTP.
 //!
-//! [`Client`] lists the operations, and [`StoreClient`] implements them by reading and writing the store directly.
+//! [`Client`] lists the operations, [`StoreClient`] implements them by reading and writing the store directly, and
+//! [`ServerClient`] through the HTTP API.
 //!
 //! | module | contents |
 //! |---|---|
 //! | `types` | requests and results |
 //! | `store` | the implementation on a store |
+//! | `remote` | the implementation through a server |
+//! | `users` | users, tokens and shares, and who may do what |
+//! | `transfer` | the descriptions of uploads and outputs |
 //! | `files` | input and output files on this machine |
 //! | `items` | parsers for the CSV and JSON files that are added to an open bag |
 //! | `pipelines`, `schedules` | the requests and results for those |
@@ -13,22 +17,26 @@
 //! | `tasks` | the list of a job's tasks |
 
 mod client;
+mod data_files;
 mod error;
 mod files;
 mod items;
 mod pipelines;
+mod remote;
 mod rows;
 mod schedules;
 mod store;
 mod tasks;
+mod transfer;
 mod types;
+mod users;
 
-pub use client::{BeforeStart, Client};
+pub use client::{Client, OnJobId, PreparedJob};
 pub use error::{Error, Result};
 pub use files::local_paths::LocalPaths;
 pub use files::staged_file::replace_file;
 pub use files::upload::InPlaceInputs;
-pub use items::{Added, CheckedItems, Delimiter, ItemFormat, ItemSource};
+pub use items::{Added, CheckedItems, Delimiter, ItemBatch, ItemFormat, ItemSource};
 pub use pipelines::{NewPipeline, PipelineRun, PipelineStatus, StepState, StepStatus};
 pub use rows::encoder::{RowEncoder, RowFormat};
 pub use rows::fields::ColumnCheck;
@@ -44,11 +52,17 @@ pub use store::jobs::watcher::JobWatcher;
 pub use store::search::{JobFileNames, JobQuery, JobSummary};
 pub use store::store_client::{BundledComponent, StoreClient};
 // Plain values that appear in requests and results, so that callers need no dependency on the protocol.
+pub use remote::server_client::ServerClient;
+pub use store::bags::add_items::add_batch;
+pub use store::jobs::outputs::stored_outputs;
 pub use taskbag_protocol::{
-    Digest, Grants, JobId, Limits, NoticeState, ReadOptions, RetryOptions, RowKey, Spec, State, TaskId, Timestamp,
+    Access, Digest, Grants, JobId, Limits, NoticeState, ReadOptions, RetryOptions, Role, RowKey, Spec, State, TaskId,
+    Timestamp, UserName, UserSettings, unknown_user,
 };
-pub use tasks::info::{TaskInfo, TaskQuery, TaskState};
+pub use tasks::info::{TaskInfo, TaskPage, TaskQuery, TaskState};
 pub use tasks::payload::{json_or_text, payload_to_json};
+pub use transfer::outputs::JobOutput;
+pub use transfer::upload::{FileEntry, NewUpload, UploadProgress, UploadedFiles};
 pub use types::data_set::DataStatus;
 pub use types::demand::Demand;
 pub use types::disk_usage::{DiskUsage, DiskUsageKind};
@@ -62,3 +76,9 @@ pub use types::schema;
 pub use types::status::{CodeUse, FileStatus, NoticeStatus, PhaseStatus, Status, TaskCounts};
 pub use types::time::{parse_time, rfc3339};
 pub use types::worker::WorkerStatus;
+pub use users::caller::Caller;
+pub use users::change::{ChangeInfo, ChangePage};
+pub use users::operations::UserOperations;
+pub use users::sharing::{ResourceKind, ResourceRef, Sharing};
+pub use users::token::Token;
+pub use users::user_info::{NewToken, UserInfo};

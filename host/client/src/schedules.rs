@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use taskbag_protocol::{JobId, Schedule};
+use taskbag_protocol::{JobId, Schedule, UserName};
 use utoipa::ToSchema;
 
 use crate::types::time::rfc3339;
@@ -20,6 +20,7 @@ pub struct ScheduleTimes {
 #[schema(as = Schedule)]
 pub struct ScheduleStatus {
     pub name: String,
+    pub owner: UserName,
     pub cron: String,
     pub zone: String,
     pub plugin: String,
@@ -41,6 +42,7 @@ impl From<Schedule> for ScheduleStatus {
         Self {
             options: serde_json::from_str(&schedule.spec.options).unwrap_or_default(),
             name: schedule.name,
+            owner: schedule.spec.owner,
             cron: schedule.timetable.cron,
             zone: schedule.timetable.zone,
             plugin: schedule.code.plugin.label,

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::StoreTimings;
 
 /// A job's predicted time and cost, and the measurements behind them.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Forecast)]
 pub struct PredictionReport {
     pub predictions: Vec<Prediction>,
@@ -30,7 +30,7 @@ pub struct PredictionReport {
 }
 
 /// The time and cost on one number of slots.
-#[derive(Debug, Clone, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Prediction {
     /// The number of slots.
     pub workers: usize,
@@ -46,7 +46,7 @@ pub struct Prediction {
 }
 
 /// The estimated totals of one phase.
-#[derive(Debug, Default, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[schema(as = PhaseForecast)]
 pub struct PhaseEstimate {
     #[schema(value_type = String)]

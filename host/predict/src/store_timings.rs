@@ -7,7 +7,7 @@ use bytes::Bytes;
 use futures::TryFutureExt;
 use futures::future::try_join_all;
 use rustix::time::{ClockId, clock_gettime};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use taskbag_protocol::{JobHandle, Pool};
 use utoipa::ToSchema;
 
@@ -16,7 +16,7 @@ const BURST_REQUESTS: usize = 32;
 const LARGE_BYTES: usize = 1 << 20;
 
 /// The store's performance, as measured from the machine that made the prediction.
-#[derive(Debug, Clone, Copy, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema)]
 pub struct StoreTimings {
     pub read_seconds: f64,
     pub write_seconds: f64,

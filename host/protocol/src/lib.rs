@@ -30,7 +30,7 @@ mod schedule;
 mod task_list;
 mod users;
 
-pub use catalog::{DataSet, History, OwnedName, Source, Version, check_name, unknown_plugin};
+pub use catalog::{DataSet, History, OwnedName, Source, Version, check_name, unknown_data_set, unknown_plugin};
 pub use chain::Feeder;
 pub use cleanup::{Garbage, GarbageKind, Owner, StoredData};
 pub use command::{FilePattern, command_options};
@@ -49,12 +49,15 @@ pub use migration::{Upgraded, upgrade_row};
 pub use notice::{Notice, NoticeSecret, NoticeSender, NoticeState, Undelivered};
 pub use open_bag::{AddOutcome, Item, ItemReader, ItemRow, Producer, ReadOptions, ResultReader, ResumePoint, RowKey};
 pub use pack::{Origin, Pack, PhaseTimes, TIMED_PACKS_PER_SLOT, Task, UNTIMED_PACKS_PER_SLOT};
-pub use pipeline::{Pipeline, PipelineStep};
+pub use pipeline::{Pipeline, PipelineStep, unknown_pipeline};
 pub use pool::{ActiveJob, Pool, RunningTask, WorkerReport};
 pub use ranks::{MessageFilter, Rank, RankMessage};
 pub use redo::Copied;
 pub use reuse::ReuseIndex;
 pub use run::{Data, Effects, Failure, MAX_FILES_PER_TASK, SampleHooks, Signals, Step, TaskLog, TaskOptions, TaskRun};
-pub use schedule::{Firing, Schedule, Timetable};
+pub use schedule::{Firing, Schedule, Timetable, unknown_schedule};
 pub use task_list::{TaskProgress, TaskRecord, TaskWalker};
-pub use users::UserName;
+pub use users::{
+    Access, Change, Resource, Role, Share, Shares, StoredToken, TaskLimitClaim, Upload, UploadId, User, UserName,
+    UserSettings, unknown_user,
+};

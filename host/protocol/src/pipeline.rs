@@ -38,7 +38,7 @@ impl Pool {
     }
 
     pub async fn pipeline(&self, name: &str) -> Result<Pipeline> {
-        self.rows(PIPELINES).get(&row_key(name)?).await?.ok_or_else(|| unknown(name))
+        self.rows(PIPELINES).get(&row_key(name)?).await?.ok_or_else(|| unknown_pipeline(name))
     }
 
     /// All readable pipelines, the most recently run first.
@@ -51,7 +51,7 @@ impl Pool {
     /// Deletes the record, even a damaged one. The jobs stay.
     pub async fn remove_pipeline(&self, name: &str) -> Result<()> {
         let key = row_key(name)?;
-        self.store().table.get(PIPELINES, &key).await?.ok_or_else(|| unknown(name))?;
+        self.store().table.get(PIPELINES, &key).await?.ok_or_else(|| unknown_pipeline(name))?;
         self.rows(PIPELINES).delete(&key, None).await
     }
 }
@@ -60,6 +60,6 @@ fn row_key(name: &str) -> Result<String> {
     Ok(OwnedName::parse("a pipeline", name)?.key())
 }
 
-fn unknown(name: &str) -> Error {
+pub fn unknown_pipeline(name: &str) -> Error {
     Error::Unknown(format!("this store has no pipeline {name}: `taskbag pipeline list` shows them"))
 }

@@ -15,6 +15,10 @@ pub struct RerunGrants {
 }
 
 impl RerunGrants {
+    pub fn is_empty(&self) -> bool {
+        self.hosts.is_empty() && self.secrets.is_empty()
+    }
+
     /// Returns the command-line options that would add the kinds of grant that the job has and the rerun lacks.
     pub fn missing_options(&self, spec: &Spec) -> Vec<String> {
         let mut options = Vec::new();

@@ -8,7 +8,7 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::get;
 
-use crate::state::{Server, Shared};
+use crate::state::Server;
 
 /// Each file's path in a URL, and its text. The build script lists them.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/console_files.rs"));
@@ -19,7 +19,7 @@ pub fn routes() -> Router<Arc<Server>> {
     })
 }
 
-async fn index(State(server): Shared) -> impl IntoResponse {
+async fn index(State(server): State<Arc<Server>>) -> impl IntoResponse {
     let tiles = server.config.base_map.as_ref().map_or("", |map| &map.tiles.origin);
     // Trusted Types make the browser refuse to parse any string as markup.
     let policy = format!(

@@ -13,6 +13,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     pub status: StatusCode,
     pub message: String,
+    /// Whether the command line would exit with the code for wrong usage.
+    is_usage: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -20,11 +22,15 @@ pub struct Error {
 pub struct ErrorBody {
     /// A message for people.
     error: String,
+    /// Present if an argument or an option is wrong, as opposed to the data that it names.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    usage: bool,
 }
 
 impl Error {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self { status, message: message.into(), is_usage: false }
     }
 
     pub fn bad_request(message: impl Into<String>) -> Self {
@@ -45,7 +51,9 @@ impl Error {
     }
 
     fn classify(error: &anyhow::Error, otherwise: StatusCode) -> Self {
-        Self::new(error.chain().find_map(status_of).unwrap_or(otherwise), format!("{error:#}"))
+        let status = error.chain().find_map(status_of).unwrap_or(otherwise);
+        let is_usage = matches!(error.downcast_ref(), Some(ClientError::Usage(_)));
+        Self { status, message: format!("{error:#}"), is_usage }
     }
 }
 
@@ -73,6 +81,7 @@ fn status_of(cause: &(dyn std::error::Error + 'static)) -> Option<StatusCode> {
 fn client_status(error: &ClientError) -> StatusCode {
     match error {
         ClientError::Usage(_) | ClientError::InvalidInput(_) => StatusCode::BAD_REQUEST,
+        ClientError::Forbidden(_) => StatusCode::FORBIDDEN,
         ClientError::NotFound(_) => StatusCode::NOT_FOUND,
         ClientError::Conflict(_) => StatusCode::CONFLICT,
         ClientError::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
@@ -85,7 +94,7 @@ impl IntoResponse for Error {
         if self.status.is_server_error() {
             tracing::warn!(error = ?self.message, "a request failed");
         }
-        let mut response = (self.status, Json(ErrorBody { error: self.message })).into_response();
+        let mut response = (self.status, Json(ErrorBody { error: self.message, usage: self.is_usage })).into_response();
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }

@@ -1,8 +1,9 @@
 //! The HTTP API and the web console. All state is in the store, so a server can be killed at any instant.
 
-mod access;
 mod api;
 mod assets;
+mod auth;
+mod authorize;
 mod base_map;
 mod connection;
 mod error;
@@ -22,10 +23,11 @@ use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-pub use access::{Access, Token};
+pub use auth::AllowedHosts;
 pub use base_map::{BaseMap, TileUrl};
 pub use state::Config;
 
+use crate::auth::Rules;
 use crate::connection::{ConnectionHandle, Listener};
 use crate::error::Error;
 use crate::state::Server;
@@ -58,10 +60,11 @@ fn router(server: Arc<Server>) -> Router {
     let (router, description) = OpenApiRouter::with_openapi(openapi::base())
         .nest("/api/v1", api::routes())
         .routes(routes!(monitoring::metrics))
-        .layer(from_fn_with_state(server.clone(), middleware::require_token))
         .split_for_parts();
+    let rules = Arc::new(Rules::of(&description));
     let (health, health_description) = OpenApiRouter::new().routes(routes!(monitoring::health)).split_for_parts();
     router
+        .route_layer(from_fn_with_state((server.clone(), rules), authorize::authorize))
         .merge(assets::routes())
         .merge(openapi::route(description.merge_from(health_description)))
         .fallback(async || Error::not_found("there is no such route: /api/v1/openapi.json lists them all"))

@@ -1,17 +1,16 @@
-//! The checks on every request, and the headers and logging of every response.
+//! The check of every request's host and origin, and the headers and logging of every response.
 
-use std::time::{Instant, SystemTime};
+use std::sync::Arc;
+use std::time::Instant;
 
-use axum::extract::{Query, Request, State};
+use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use serde::Deserialize;
 
-use crate::access::{Access, Role};
 use crate::error::{Error, Result};
-use crate::state::Shared;
+use crate::state::Server;
 
 const DEFAULT_HEADERS: [(&str, &str); 6] = [
     ("cache-control", "no-store"),
@@ -23,9 +22,9 @@ const DEFAULT_HEADERS: [(&str, &str); 6] = [
 ];
 const MAX_REJECTION_BYTES: usize = 1 << 16;
 
-pub async fn require_own_site(State(server): Shared, request: Request, next: Next) -> Result<Response> {
+pub async fn require_own_site(State(server): State<Arc<Server>>, request: Request, next: Next) -> Result<Response> {
     let host = header_text(&request, header::HOST).and_then(|host| host.parse::<Authority>().ok());
-    let Some(host) = host.filter(|host| server.config.access.allows_host(host)) else {
+    let Some(host) = host.filter(|host| server.config.hosts.includes(host)) else {
         return Err(Error::forbidden("the server does not answer to this host name: start it with --allow-host NAME"));
     };
     if request.headers().contains_key(header::ORIGIN) {
@@ -38,22 +37,8 @@ pub async fn require_own_site(State(server): Shared, request: Request, next: Nex
     Ok(next.run(request).await)
 }
 
-pub async fn require_token(State(server): Shared, mut request: Request, next: Next) -> Result<Response> {
-    let access = &server.config.access;
-    let role = bearer(&request).and_then(|token| access.role(token));
-    let Some(role) = role.or_else(|| has_ticket(access, &request).then_some(Role::Read)) else {
-        let cure = "the token is missing or wrong: send it as `Authorization: Bearer TOKEN`";
-        return Err(Error::new(StatusCode::UNAUTHORIZED, cure));
-    };
-    if role == Role::Read && !request.method().is_safe() {
-        return Err(Error::forbidden("this token is read-only"));
-    }
-    request.extensions_mut().insert(role);
-    Ok(next.run(request).await)
-}
-
 /// Adds the security headers, and logs and counts the response.
-pub async fn finish_response(State(server): Shared, request: Request, next: Next) -> Response {
+pub async fn finish_response(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
     // The query is left out of the log, as it may hold a ticket.
     let (method, path, started) = (request.method().clone(), request.uri().path().to_owned(), Instant::now());
     let mut response = with_json_error(next.run(request).await).await;
@@ -62,7 +47,7 @@ pub async fn finish_response(State(server): Shared, request: Request, next: Next
     }
     server.responses.count(response.status());
     let (status, ms) = (response.status().as_u16(), started.elapsed().as_millis() as u64);
-    let job = job_in(&path).map(|(job, _)| job);
+    let job = job_in(&path);
     if method.is_safe() && response.status().is_success() {
         tracing::debug!(%method, path, job, status, ms, "answered");
     } else {
@@ -88,25 +73,7 @@ fn header_text(request: &Request, name: HeaderName) -> Option<&str> {
     request.headers().get(name)?.to_str().ok()
 }
 
-fn bearer(request: &Request) -> Option<&str> {
-    let (scheme, token) = header_text(request, header::AUTHORIZATION)?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(token)
-}
-
-fn has_ticket(access: &Access, request: &Request) -> bool {
-    #[derive(Deserialize)]
-    struct Ticketed {
-        ticket: String,
-    }
-    let Ok(Query(Ticketed { ticket })) = Query::try_from_uri(request.uri()) else { return false };
-    job_in(request.uri().path()).is_some_and(|(job, part)| {
-        matches!(part, "files" | "folders" | "attachments" | "results")
-            && access.accepts_ticket(&ticket, job, SystemTime::now())
-    })
-}
-
-/// The job that a path is about, and the segment after it.
-fn job_in(path: &str) -> Option<(&str, &str)> {
-    let mut segments = path.strip_prefix("/api/v1/jobs/")?.split('/');
-    Some((segments.next()?, segments.next().unwrap_or_default()))
+/// The job that a path is about.
+fn job_in(path: &str) -> Option<&str> {
+    path.strip_prefix("/api/v1/jobs/")?.split('/').next()
 }

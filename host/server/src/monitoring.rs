@@ -1,6 +1,7 @@
 //! `/metrics` for Prometheus, and `/healthz`.
 
 use std::fmt::{Display, Write};
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
@@ -11,7 +12,7 @@ use taskbag_protocol::State as JobState;
 use utoipa::ToSchema;
 
 use crate::error::{Error, Result};
-use crate::state::Shared;
+use crate::state::{Server, Shared};
 
 #[derive(Serialize, ToSchema)]
 pub struct Health {
@@ -25,7 +26,7 @@ pub struct Health {
     get, path = "/healthz", operation_id = "getHealth", security(()),
     responses((status = OK, description = "It does", body = Health))
 )]
-pub async fn health(State(server): Shared) -> Result<Json<Health>> {
+pub async fn health(State(server): State<Arc<Server>>) -> Result<Json<Health>> {
     if let Err(error) = server.client.pool.active_jobs().await {
         tracing::warn!("the store does not answer: {error}");
         return Err(Error::new(StatusCode::SERVICE_UNAVAILABLE, "the store does not answer"));
@@ -38,7 +39,7 @@ pub async fn health(State(server): Shared) -> Result<Json<Health>> {
     get, path = "/metrics", operation_id = "getMetrics",
     responses((status = OK, description = "The metrics", body = String))
 )]
-pub async fn metrics(State(server): Shared) -> Result<impl IntoResponse> {
+pub async fn metrics(Shared(server): Shared) -> Result<impl IntoResponse> {
     let pool = &server.client.pool;
     let (jobs, workers) = futures::try_join!(pool.jobs(), pool.workers())?;
     let in_state = |state| jobs.iter().filter(move |job| job.state == state);

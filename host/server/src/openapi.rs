@@ -13,7 +13,7 @@ use crate::state::Server;
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
-    info(title = "Taskbag", version = "1", description = "The read-only token may only use GET."),
+    info(title = "Taskbag", version = "1", description = "docs/reference/access.md says who may use each route."),
     security(("token" = [])),
     components(schemas(ErrorBody))
 )]

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use anyhow::Result;
-use taskbag_client::{Error, PluginRef, Request, Resolved, StoreClient, usage_error};
+use taskbag_client::{Error, PluginRef, Request, Resolved, usage_error};
 use taskbag_predict::{Candidate, ComponentChoice, PredictOptions, choose_component};
 
 use crate::output::{count, print_stderr, table};
+use crate::pool_client::PoolClient;
 
 /// `IMPORT=PLUGIN`, `IMPORT=auto` or `IMPORT=auto:PLUGIN,…`.
 #[derive(Debug, Clone)]
@@ -39,7 +40,7 @@ impl FromStr for ImportArg {
 
 /// Puts a component for each of `imports` in the request. For `auto` it prints the measurements.
 pub async fn fill_imports(
-    client: &StoreClient,
+    client: &PoolClient,
     plugin: &Resolved,
     imports: &[ImportArg],
     request: &mut Request,
@@ -53,6 +54,7 @@ pub async fn fill_imports(
     }
     for (import, choice) in choices {
         if let Choice::Auto(named) = choice {
+            let client = client.store("--with IMPORT=auto")?;
             let choice = choose_component(client, plugin, request, import, named, &PredictOptions::default()).await?;
             print_stderr(describe(import, &choice));
             request.with.insert(import.clone(), choice.candidates[choice.chosen].plugin.clone());

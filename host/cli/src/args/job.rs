@@ -4,16 +4,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use taskbag_client::{
-    Error, Grants, JobRef, Limits, Request, Resolved, Spec, StoreClient, Timestamp, parse_time, usage_error,
-};
+use taskbag_client::{Error, Grants, JobRef, Limits, Request, Resolved, Spec, Timestamp, parse_time, usage_error};
 
 use super::auto_import::{ImportArg, fill_imports};
 use super::plugin_options;
 use super::slots::SecretArg;
 use super::values::duration;
 use crate::context::Context;
-use crate::process::runtime::cores;
+use crate::pool_client::PoolClient;
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct JobArgs {
@@ -85,11 +83,11 @@ pub struct JobArgs {
 
 impl JobArgs {
     /// How many slots a command that waits for the job has, without `--workers`.
-    pub fn default_slots(&self) -> usize {
-        if self.group.is_some() { 0 } else { cores() }
+    pub fn default_slots(&self, context: &Context) -> usize {
+        if self.group.is_some() { 0 } else { context.default_slots() }
     }
 
-    /// Moves `--json` and `--store` from the plugin's options to `context`, since they are accepted anywhere.
+    /// Moves `--json`, `--store` and `--server` from the plugin's options to `context`, since they are accepted anywhere.
     pub fn extract_global_options(&mut self, context: &mut Context) -> Result<()> {
         let mut words = std::mem::take(&mut self.words).into_iter();
         while let Some(word) = words.next() {
@@ -97,10 +95,10 @@ impl JobArgs {
                 // What follows belongs to a WASI command.
                 None if word == "--" => self.words.extend([word].into_iter().chain(words.by_ref())),
                 None if word == "--json" => context.json = true,
-                None if word == "--store" => {
-                    context.store = Some(words.next().ok_or_else(|| Error::Usage("--store needs a value".into()))?);
-                }
+                None if word == "--store" => context.store = Some(value_of(&word, words.next())?),
+                None if word == "--server" => context.server = Some(value_of(&word, words.next())?),
                 Some(("--store", store)) => context.store = Some(store.into()),
+                Some(("--server", server)) => context.server = Some(server.into()),
                 _ => self.words.push(word),
             }
         }
@@ -113,9 +111,7 @@ impl JobArgs {
     }
 
     /// Builds the request. `command`, such as `taskbag run`, appears in the plugin's help.
-    ///
-    /// It needs a [`StoreClient`] because `--with IMPORT=auto` runs a sample of tasks in this process.
-    pub async fn request(&self, client: &StoreClient, command: &str) -> Result<(Resolved, Request)> {
+    pub async fn request(&self, client: &PoolClient, command: &str) -> Result<(Resolved, Request)> {
         let Some((name, words)) = self.words.split_first() else { usage_error!("name a plugin") };
         let plugin = client.resolve(&name.parse()?).await?;
         let parse =
@@ -156,4 +152,8 @@ impl JobArgs {
         fill_imports(client, &plugin, &self.with, &mut request).await?;
         Ok((plugin, request))
     }
+}
+
+fn value_of(option: &str, next_word: Option<String>) -> Result<String, Error> {
+    next_word.ok_or_else(|| Error::Usage(format!("{option} needs a value")))
 }

@@ -1,6 +1,6 @@
 //! `du` and `gc`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
@@ -26,7 +26,16 @@ pub struct Collect {
 }
 
 pub async fn usage(context: &Context) -> Result<()> {
-    show(context, &context.client().await?.disk_usage().await?, "in all")
+    let entries = context.client().await?.disk_usage().await?;
+    show(context, &entries, "in all")?;
+    let mut by_owner = BTreeMap::<_, u64>::new();
+    for entry in &entries {
+        entry.owner.iter().for_each(|owner| *by_owner.entry(owner).or_default() += entry.bytes);
+    }
+    if context.json || by_owner.len() < 2 {
+        return Ok(());
+    }
+    by_owner.into_iter().try_for_each(|(owner, bytes)| print(format_args!("{} of {owner}", ByteSize(bytes))))
 }
 
 impl Collect {
@@ -64,8 +73,9 @@ impl Collect {
 
 fn show(context: &Context, entries: &[DiskUsage], total_suffix: &str) -> Result<()> {
     if !entries.is_empty() {
-        context.list(entries, ["SIZE", "KIND", "NAME", "DETAIL"], |entry| {
-            [ByteSize(entry.bytes).to_string(), entry.kind.to_string(), entry.name.clone(), entry.detail.clone()]
+        context.list(entries, ["SIZE", "KIND", "NAME", "OWNER", "DETAIL"], |entry| {
+            let owner = entry.owner.as_ref().map(ToString::to_string).unwrap_or_default();
+            [ByteSize(entry.bytes).to_string(), entry.kind.to_string(), entry.name.clone(), owner, entry.detail.clone()]
         })?;
     }
     let total = ByteSize(entries.iter().map(|entry| entry.bytes).sum());

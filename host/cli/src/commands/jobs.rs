@@ -73,7 +73,7 @@ pub async fn status(context: &Context, job: &JobRef) -> Result<()> {
 
 pub async fn list(context: &Context) -> Result<()> {
     let statuses = context.client().await?.statuses().await?;
-    context.list(&statuses, ["JOB", "PLUGIN", "STATE", "TASKS", "TIME", "STARTED", "NAME"], |status| {
+    context.list(&statuses, ["JOB", "PLUGIN", "STATE", "TASKS", "TIME", "STARTED", "OWNER", "NAME"], |status| {
         [
             status.job.to_string(),
             status.plugin.clone(),
@@ -81,6 +81,7 @@ pub async fn list(context: &Context) -> Result<()> {
             format!("{}/{}", status.tasks.done, status.tasks.total),
             seconds(status.seconds),
             status.created.clone(),
+            status.owner.to_string(),
             status.name.clone().unwrap_or_default(),
         ]
     })

@@ -12,4 +12,5 @@ pub mod predict;
 pub mod run;
 pub mod serve;
 pub mod store;
+pub mod users;
 pub mod worker;

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use serde_json::{Value, json};
 use taskbag_predict::{MAX_SAMPLE_IN_FLIGHT, PredictOptions, PredictionReport, predict};
 use taskbag_replay::RerunGrants;
 
 use crate::args::{JobArgs, duration, read_secrets};
 use crate::context::Context;
 use crate::output::{count, print_stderr, seconds, table};
+use crate::pool_client::PoolClient;
 
 #[derive(clap::Args)]
 pub struct Predict {
@@ -36,7 +38,7 @@ pub struct Predict {
 
 impl Predict {
     pub async fn run(self, context: &Context) -> Result<()> {
-        let client = context.store_client(MAX_SAMPLE_IN_FLIGHT).await?;
+        let client = context.client_with_room_for(MAX_SAMPLE_IN_FLIGHT).await?;
         let (plugin, request) = self.job.request(&client, "taskbag predict").await?;
         let hosts = if self.sample_net { request.template.grants.hosts.clone() } else { Vec::new() };
         let options = PredictOptions {
@@ -47,12 +49,31 @@ impl Predict {
             sample_for: self.sample_for,
             grants: RerunGrants { hosts, secrets: read_secrets(&self.job.secret)? },
         };
-        let report = predict(&client, &plugin, request, &options).await?;
+        let report: PredictionReport = match &client {
+            PoolClient::Server(server) if options.grants.is_empty() => {
+                server.predict(&plugin, request, &query(&options)).await?
+            }
+            _ => predict(client.store("a sample with the network or a secret")?, &plugin, request, &options).await?,
+        };
         for note in &report.notes {
             print_stderr(format_args!("warning: {note}"));
         }
         context.show(&report, describe(&report, options.deadline))
     }
+}
+
+/// The options as the query of the server's route.
+fn query(options: &PredictOptions) -> Value {
+    let workers: Vec<_> = options.workers.iter().map(usize::to_string).collect();
+    let mut query = json!({
+        "workers": (!workers.is_empty()).then(|| workers.join(",")),
+        "in_flight": options.in_flight,
+        "deadline_seconds": options.deadline.map(|deadline| deadline.as_secs_f64()),
+        "slot_price": options.slot_dollars_per_hour,
+        "sample_seconds": options.sample_for.as_secs_f64(),
+    });
+    query.as_object_mut().into_iter().for_each(|query| query.retain(|_, value| !value.is_null()));
+    query
 }
 
 fn describe(report: &PredictionReport, deadline: Option<Duration>) -> String {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use taskbag_client::{BeforeStart, Client, JobInfo, JobRef, LocalPaths, RowFormat, State, replace_file, usage_error};
+use taskbag_client::{JobRef, RowFormat, State, replace_file, usage_error};
 use taskbag_sandbox::Profile;
 
 use crate::args::{JobArgs, SecretArg, SlotArgs, slot_count};
@@ -22,7 +22,7 @@ pub const EACH_HELP: &str = "The program reads each file on standard input, and 
 #[derive(clap::Args)]
 pub struct Run {
     /// How many slots to run in this process; 0 leaves the job to the pool [default: one for each core, or 0 with
-    /// --group]
+    /// --group or --server]
     #[arg(long, value_name = "N", value_parser = slot_count())]
     workers: Option<usize>,
     /// Submit the job, print its id and return
@@ -64,59 +64,57 @@ impl Run {
     }
 
     async fn run_as(self, context: &Context, command: &str) -> Result<()> {
-        let count = if self.detach { 0 } else { self.workers.unwrap_or_else(|| self.job.default_slots()) };
+        let count = if self.detach { 0 } else { self.workers.unwrap_or_else(|| self.job.default_slots(context)) };
         let mut slots = self.slots.slots(count, &self.job.secret)?;
         let profile = self.profile.map(|path| (path, Profile::default()));
         slots.run_options.profile = profile.as_ref().map(|(_, profile)| profile.clone());
-        let client = context.store_client(if count > 0 { slots.config.in_flight } else { 1 }).await?;
+        let client = context.client_for(&slots).await?;
         let name = self.job.plugin_name();
         if command == EACH && !client.resolve(&name.parse()?).await?.inspection.is_command {
             usage_error!("{name} is not a WASI command: a plugin runs with `taskbag run`");
         }
         let (plugin, request) = self.job.request(&client, command).await?;
-
-        let mut local_paths = LocalPaths::default();
-        let profile_path = profile.as_ref().map(|(path, _)| path);
-        let before_start: BeforeStart<'_> = Box::new(|job, paths| {
-            if let Some(path) = profile_path {
-                paths.check(Some(("--profile", path)))?;
-            }
-            remember_paths(job, paths);
-            local_paths = paths.clone();
-            Ok(())
-        });
-        if self.detach {
-            return print_job_id(context, &client.submit(&plugin, request, before_start).await?);
+        if profile.is_some() {
+            client.store("--profile")?;
         }
-        let job = JobInfo::from(&client.start_job(&plugin, request, before_start).await?);
+
+        let prepared = client.prepare_job(&plugin, request).await?;
+        let local_paths = prepared.local_paths().clone();
+        if let Some(Err(error)) = profile.as_ref().map(|(path, _)| local_paths.check(Some(("--profile", path)))) {
+            prepared.discard().await;
+            return Err(error.into());
+        }
+        let job = prepared.start(&mut |job| remember_paths(job, &local_paths)).await?;
+        if self.detach {
+            return print_job_id(context, &client.status(job.id).await?);
+        }
         let (job, files) = ForegroundJob { context, client: &client, job, slots, local_paths }.wait().await?;
         if let Some((path, profile)) = profile {
             let mut json = Vec::new();
             profile.finish(&mut json)?;
             replace_file(&path, &json)?;
         }
-        report_outcome(context, &client, &job, &files).await
+        report_outcome(context, &*client, &job, &files).await
     }
 
     pub async fn open_bag(self, context: &Context) -> Result<()> {
         if self.workers.is_some_and(|count| count > 0) {
             print_stderr("warning: `bag open` returns at once, so it has no slots: `taskbag worker` runs the tasks");
         }
-        let client = context.store_client(1).await?;
+        let client = context.client().await?;
         let (plugin, mut request) = self.job.request(&client, "taskbag bag open").await?;
         request.template.is_open_bag = true;
-        let before_start: BeforeStart<'_> = Box::new(|job, paths| {
-            remember_paths(job, paths);
-            Ok(())
-        });
-        print_job_id(context, &client.submit(&plugin, request, before_start).await?)
+        let prepared = client.prepare_job(&plugin, request).await?;
+        let local_paths = prepared.local_paths().clone();
+        let job = prepared.start(&mut |job| remember_paths(job, &local_paths)).await?;
+        print_job_id(context, &client.status(job.id).await?)
     }
 }
 
 impl Wait {
     pub async fn run(self, context: &Context) -> Result<()> {
         let slots = self.slots.slots(self.workers, &self.secret)?;
-        let client = context.store_client(if self.workers > 0 { slots.config.in_flight } else { 1 }).await?;
+        let client = context.client_for(&slots).await?;
         let job = client.job(client.resolve_job(&self.job).await?).await?;
         let mut local_paths = load_paths(job.id);
         // `--out` names the job's own output if it has one, and otherwise a file for its results.
@@ -139,11 +137,11 @@ impl Wait {
         }
         let (job, mut files) = ForegroundJob { context, client: &client, job, slots, local_paths }.wait().await?;
         if job.is_open_bag {
-            files.extend(write_results(context, &client, &job, self.out.filter(|_| out_is_for_results)).await?);
+            files.extend(write_results(context, &*client, &job, self.out.filter(|_| out_is_for_results)).await?);
         } else if let Some(path) = self.out.filter(|_| out_is_for_results && job.state == State::Done) {
             replace_file(&path, format!("{}\n", client.status(job.id).await?.result).as_bytes())?;
             files.push(path);
         }
-        report_outcome(context, &client, &job, &files).await
+        report_outcome(context, &*client, &job, &files).await
     }
 }

@@ -7,9 +7,9 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use bytesize::ByteSize;
 use serde_json::json;
-use taskbag_client::{Error, usage_error};
+use taskbag_client::{Error, Token, usage_error};
 use taskbag_predict::MAX_SAMPLE_IN_FLIGHT;
-use taskbag_server::{Access, BaseMap, Config, TileUrl, Token};
+use taskbag_server::{AllowedHosts, BaseMap, Config, TileUrl};
 use tokio::net::TcpListener;
 
 use crate::args::{SecretArg, SlotArgs, slot_count};
@@ -19,7 +19,7 @@ use crate::process::signals;
 use crate::user_files::data_folder;
 
 #[derive(clap::Args)]
-#[command(after_help = "The access token is read from TASKBAG_TOKEN, and an optional read-only token from \
+#[command(after_help = "The first admin's token is read from TASKBAG_TOKEN, and an optional viewer's from \
     TASKBAG_READ_TOKEN. If TASKBAG_TOKEN is not set, the link printed at start-up contains a generated token.")]
 pub struct Serve {
     /// The address and port; port 0 takes any free one
@@ -77,9 +77,9 @@ impl Serve {
         let listener =
             listener.with_context(|| format!("cannot listen on {}, so try another --listen", self.listen))?;
         announce(context, listener.local_addr()?, &fragment)?;
-        let access = Access { token, read_token, hosts: self.allow_host, address: self.listen.ip() };
+        let hosts = AllowedHosts { names: self.allow_host, address: self.listen.ip() };
         let base_map = self.map_tiles.map(|tiles| BaseMap { tiles, credit: self.map_credit });
-        let config = Config { access, max_upload_bytes: self.max_upload.0, base_map };
+        let config = Config { token, read_token, hosts, max_upload_bytes: self.max_upload.0, base_map };
         let working = futures::future::OptionFuture::from(worker.map(|worker| worker.run()));
         Ok(tokio::join!(taskbag_server::serve(listener, client, config, stop), working).0?)
     }

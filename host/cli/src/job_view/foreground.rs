@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use serde::Serialize;
-use taskbag_client::{Client, JobInfo, LocalPaths, State, Status, StoreClient};
+use taskbag_client::{Client, JobInfo, LocalPaths, State, Status};
 
 use super::local_worker::while_serving;
 use super::{progress, summary, sweep};
@@ -12,6 +12,7 @@ use crate::args::Slots;
 use crate::context::Context;
 use crate::exit::Unsuccessful;
 use crate::output::print_stderr;
+use crate::pool_client::PoolClient;
 
 #[derive(Serialize)]
 struct StatusWithFiles<'a> {
@@ -23,7 +24,7 @@ struct StatusWithFiles<'a> {
 /// A job that this command waits for, as opposed to one that it submits with `--detach`.
 pub struct ForegroundJob<'a> {
     pub context: &'a Context,
-    pub client: &'a StoreClient,
+    pub client: &'a PoolClient,
     pub job: JobInfo,
     pub slots: Slots,
     pub local_paths: LocalPaths,
@@ -38,7 +39,7 @@ impl ForegroundJob<'_> {
         let waiting = async {
             let ended = tokio::select! {
                 ended = client.wait(job.id) => ended?,
-                () = progress::report(context, client, &job) => unreachable!("it never returns"),
+                () = progress::report(context, &**client, &job) => unreachable!("it never returns"),
             };
             let files = client.download_outputs(job.id, &local_paths, Path::new("")).await.with_context(|| {
                 format!("the job is done, and `{}` tries again", context.command(format_args!("wait {}", job.id)))

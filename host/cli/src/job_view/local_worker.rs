@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use futures::future::join_all;
-use taskbag_client::{JobId, StoreClient};
+use taskbag_client::JobId;
 use tokio_util::sync::CancellationToken;
 
 use crate::args::Slots;
+use crate::pool_client::PoolClient;
 use crate::process::signals;
 
 /// How long running tasks get to finish after Ctrl-C. It is short because the user is waiting.
@@ -15,7 +16,7 @@ const GRACE: Duration = Duration::from_millis(500);
 
 /// Awaits `waiting` while `slots`, if there are any, serve `jobs`. Returns `None` if the user interrupts it.
 pub async fn while_serving<T>(
-    client: &StoreClient,
+    client: &PoolClient,
     mut slots: Slots,
     jobs: &[JobId],
     waiting: impl Future<Output = Result<T>>,
@@ -24,6 +25,7 @@ pub async fn while_serving<T>(
     if slots.config.slots == 0 || jobs.is_empty() {
         return interrupted.run_until_cancelled(waiting).await.transpose();
     }
+    let client = client.store("--workers")?;
     slots.config.only_jobs = jobs.into();
     slots.config.grace = GRACE;
     let (stop_worker, panicked) = (CancellationToken::new(), CancellationToken::new());

@@ -9,7 +9,6 @@ use tokio::task::spawn_blocking;
 
 use crate::context::Context;
 use crate::output::count;
-use crate::process::runtime::cores;
 use crate::process::signals;
 use crate::saved_sweeps::SavedSweep;
 
@@ -73,6 +72,6 @@ pub async fn describe_failed_items(context: &Context, client: &dyn Client, statu
         named.join(", "),
         context.command(format_args!("tasks {job} --failed")),
         context.command(format_args!("retry {job}")),
-        context.command(format_args!("wait {job} --workers {}", cores())),
+        context.command(format_args!("wait {job} --workers {}", context.default_slots())),
     ))
 }

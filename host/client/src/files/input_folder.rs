@@ -12,17 +12,17 @@ use crate::error::{Context, Error, Result, invalid_input};
 
 /// The regular files in a folder and below it. Symbolic links are followed.
 pub(crate) struct InputFolder {
-    root: PathBuf,
+    pub root: PathBuf,
     /// Sorted by path.
-    files: Vec<FoundFile>,
+    pub files: Vec<FoundFile>,
     /// The paths of the links that were followed.
     pub links: Vec<String>,
 }
 
 #[derive(Clone)]
-struct FoundFile {
-    path: String,
-    version: FileVersion,
+pub(crate) struct FoundFile {
+    pub path: String,
+    pub version: FileVersion,
 }
 
 impl InputFolder {

@@ -1,5 +1,6 @@
 //! Reading input files and writing output files on this machine.
 
+mod download;
 pub(crate) mod input_folder;
 pub(crate) mod local_paths;
 pub(crate) mod output_folder;

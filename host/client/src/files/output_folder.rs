@@ -11,20 +11,20 @@ use bytes::Bytes;
 use futures::TryStreamExt;
 use futures::stream::BoxStream;
 use rustix::process::{Resource, getrlimit};
-use taskbag_protocol::Listing;
 use tokio::runtime::Handle;
 
 use super::overwrite::OverwriteCheck;
 use super::staged_file::{StagedFile, cannot_write, check_replaceable, delete_abandoned_files};
 use crate::error::{Context, Result, fail};
+use crate::transfer::upload::FileEntry;
 
 /// Files are synced to the disk in groups, since a sync takes as long as writing fifty small files.
 const MAX_GROUP_FILES: u64 = 1_000;
 /// A group needs disk space beside the files that it will replace.
 const MAX_GROUP_BYTES: u64 = 64 << 20;
 
-/// The bytes of a listing's files, one after another.
-pub(crate) type FileBytes = BoxStream<'static, taskbag_protocol::Result<Bytes>>;
+/// The bytes of a file, or of a folder's files one after another.
+pub(crate) type FileBytes = BoxStream<'static, Result<Bytes>>;
 
 /// A folder whose files have all been checked, and can now be written.
 pub(crate) struct OutputFolder {
@@ -37,9 +37,9 @@ pub(crate) struct OutputFolder {
 impl OutputFolder {
     /// Checks that every file can be written below `root`, a canonical path, without following a link or replacing
     /// anything that `overwrites` protects.
-    pub fn plan(label: &str, root: &Path, listing: &Listing, overwrites: &OverwriteCheck) -> Result<Self> {
+    pub fn plan(label: &str, root: &Path, files: &[FileEntry], overwrites: &OverwriteCheck) -> Result<Self> {
         let mut planned = Self { folders: [root.into()].into(), files: Vec::new() };
-        for (path, content) in listing.iter() {
+        for FileEntry { path, bytes } in files {
             let path = root.join(path);
             overwrites.check_unprotected(label, &path)?;
             for folder in path.ancestors().skip(1) {
@@ -56,7 +56,7 @@ impl OutputFolder {
                 }
                 check_replaceable(&path, &existing.permissions())?;
             }
-            planned.files.push((path, content.size()));
+            planned.files.push((path, *bytes));
         }
         Ok(planned)
     }

@@ -50,13 +50,13 @@ impl FileSet {
     }
 }
 
-pub(super) fn changed_during_upload(path: &Path) -> String {
+pub(crate) fn changed_during_upload(path: &Path) -> String {
     format!("{} changed while it was being uploaded: try again when nothing is writing to it", path.display())
 }
 
 /// Differs after any write to a regular file, even one that restores its modification time.
-#[derive(Clone, PartialEq)]
-pub(super) struct FileVersion {
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct FileVersion {
     inode: u64,
     pub size: u64,
     modified: (i64, i64),

@@ -65,7 +65,7 @@ fn find_field<'a>(json: &'a str, name: &str) -> Result<&'a str> {
 }
 
 /// The number 7 and the string "7" are one id, so that a CSV file and a JSON file can name the same item.
-fn id_as_text(id: &str, field: &str) -> Result<String> {
+pub(super) fn id_as_text(id: &str, field: &str) -> Result<String> {
     let text = match serde_json::from_str::<String>(id) {
         Ok(text) => text,
         Err(_) if id.parse::<f64>().is_ok() => id.to_owned(),

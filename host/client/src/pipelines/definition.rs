@@ -6,14 +6,18 @@ use std::path::{Path, PathBuf, absolute};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use taskbag_protocol::{DATA_SCHEME, JOB_SCHEME};
+use taskbag_sandbox::{Manifest, OptionKind};
 use utoipa::ToSchema;
 
 use crate::error::{Context, Result};
 use crate::types::new_job::NewJob;
+use crate::types::request::Request;
 use crate::usage_error;
 
 /// Starts the value of an input option that names another step's output.
-const STEP_SCHEME: &str = "step:";
+pub(crate) const STEP_SCHEME: &str = "step:";
 const MAX_FILE_BYTES: u64 = 2 << 20;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -70,4 +74,22 @@ pub(crate) fn step_output(value: &str) -> Result<Option<(&str, &str)>> {
         None => usage_error!("{value} names no output: write one like {value}/out"),
         parts => Ok(parts),
     }
+}
+
+/// Makes the relative paths of a step start at the pipeline's folder.
+pub(crate) fn start_paths_at(folder: &Path, request: &mut Request, manifest: &Manifest) {
+    use OptionKind::{Input, InputFolder, Output, OutputFolder};
+    let from_folder = |value: &mut String| {
+        if ![DATA_SCHEME, JOB_SCHEME, STEP_SCHEME].iter().any(|scheme| value.starts_with(scheme)) {
+            *value = folder.join(&value).to_string_lossy().into_owned();
+        }
+    };
+    for option in &manifest.options {
+        if let (Input | InputFolder | Output | OutputFolder, Some(Value::String(value))) =
+            (option.kind, request.options.get_mut(&option.name))
+        {
+            from_folder(value);
+        }
+    }
+    request.items.iter_mut().for_each(from_folder);
 }

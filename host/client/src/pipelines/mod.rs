@@ -5,6 +5,6 @@ mod order;
 mod status;
 
 pub use definition::NewPipeline;
-pub(crate) use definition::step_output;
+pub(crate) use definition::{STEP_SCHEME, start_paths_at, step_output};
 pub(crate) use order::Step;
 pub use status::{PipelineRun, PipelineStatus, StepState, StepStatus};

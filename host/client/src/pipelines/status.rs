@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
-use taskbag_protocol::{JobId, State};
+use taskbag_protocol::{JobId, OwnedName, State, UserName};
 use utoipa::ToSchema;
 
 use crate::files::local_paths::LocalPaths;
@@ -23,6 +23,7 @@ pub struct PipelineRun {
 #[schema(as = Pipeline)]
 pub struct PipelineStatus {
     pub name: String,
+    pub owner: UserName,
     #[schema(format = DateTime)]
     pub created: String,
     /// `running` while any step may still run. After that, `done` if all of them are, and otherwise `failed`.
@@ -87,6 +88,6 @@ impl PipelineStatus {
         } else {
             State::Running
         };
-        Self { name, created, state, steps }
+        Self { owner: OwnedName::owner_of(&name), name, created, state, steps }
     }
 }

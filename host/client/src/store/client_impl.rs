@@ -5,16 +5,17 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
-use taskbag_protocol::{JobId, ReadOptions, RetryOptions, RowKey, State, UserName};
+use taskbag_protocol::{Access, JobId, ReadOptions, RetryOptions, RowKey, State, unknown_pipeline, unknown_schedule};
 
 use super::bags::add_items::{add_items, add_numbered_items};
 use super::bags::input_rows::input_rows;
 use super::bags::row_stream::RowStream;
 use super::jobs::logs::log_stream;
+use super::jobs::outputs::download_outputs;
 use super::jobs::watcher::JobWatcher;
 use super::store_client::StoreClient;
 use super::tasks::task_stream;
-use crate::client::{BeforeStart, Client};
+use crate::client::{Client, PreparedJob};
 use crate::error::Result;
 use crate::files::local_paths::LocalPaths;
 use crate::items::{Added, ItemSource};
@@ -35,9 +36,8 @@ use crate::types::worker::WorkerStatus;
 
 #[async_trait]
 impl Client for StoreClient {
-    async fn submit(&self, plugin: &Resolved, request: Request, before_start: BeforeStart<'_>) -> Result<Status> {
-        let job = self.start_job(plugin, request, before_start).await?;
-        self.status_of(&job).await
+    async fn prepare_job(&self, plugin: &Resolved, request: Request) -> Result<Box<dyn PreparedJob>> {
+        Ok(Box::new(self.prepare(plugin, request).await?))
     }
 
     async fn resolve_job(&self, job: &JobRef) -> Result<JobId> {
@@ -49,7 +49,7 @@ impl Client for StoreClient {
     }
 
     async fn jobs(&self) -> Result<Vec<JobInfo>> {
-        Ok(self.pool.jobs().await?.iter().map(JobInfo::from).collect())
+        Ok(self.visible_jobs().await?.iter().map(JobInfo::from).collect())
     }
 
     async fn status(&self, job: JobId) -> Result<Status> {
@@ -57,7 +57,7 @@ impl Client for StoreClient {
     }
 
     async fn statuses(&self) -> Result<Vec<Status>> {
-        self.statuses_of(self.pool.jobs().await?).await
+        self.statuses_of(self.visible_jobs().await?).await
     }
 
     async fn wait(&self, job: JobId) -> Result<JobInfo> {
@@ -71,8 +71,7 @@ impl Client for StoreClient {
     }
 
     async fn download_outputs(&self, job: JobId, paths: &LocalPaths, folder: &Path) -> Result<Vec<PathBuf>> {
-        let handle = self.pool.job_handle(job);
-        paths.download(&handle, &handle.job().await?, folder).await
+        download_outputs(&self.pool.job_handle(job), paths, folder).await
     }
 
     fn logs(&self, job: JobId, task: Option<String>, follow: bool) -> BoxStream<'static, Result<Vec<LogLine>>> {
@@ -140,19 +139,23 @@ impl Client for StoreClient {
     }
 
     async fn pipeline(&self, name: &str) -> Result<PipelineStatus> {
-        self.status_of_pipeline(self.pool.pipeline(name).await?, false).await
+        self.status_of_pipeline(
+            self.pool.pipeline(&self.private_name("a pipeline", name, unknown_pipeline)?).await?,
+            false,
+        )
+        .await
     }
 
     async fn pipelines(&self) -> Result<Vec<PipelineStatus>> {
         let mut statuses = Vec::new();
-        for pipeline in self.pool.pipelines().await? {
+        for pipeline in self.pool.pipelines().await?.into_iter().filter(|pipeline| self.sees_private(&pipeline.name)) {
             statuses.push(self.status_of_pipeline(pipeline, false).await?);
         }
         Ok(statuses)
     }
 
     async fn remove_pipeline(&self, name: &str) -> Result<()> {
-        Ok(self.pool.remove_pipeline(name).await?)
+        Ok(self.pool.remove_pipeline(&self.private_name("a pipeline", name, unknown_pipeline)?).await?)
     }
 
     async fn add_schedule(&self, times: ScheduleTimes, plugin: &Resolved, request: Request) -> Result<ScheduleStatus> {
@@ -160,15 +163,16 @@ impl Client for StoreClient {
     }
 
     async fn schedules(&self) -> Result<Vec<ScheduleStatus>> {
-        Ok(self.pool.schedules().await?.into_iter().map(ScheduleStatus::from).collect())
+        let schedules = self.pool.schedules().await?.into_iter().filter(|schedule| self.sees_private(&schedule.name));
+        Ok(schedules.map(ScheduleStatus::from).collect())
     }
 
     async fn remove_schedule(&self, name: &str) -> Result<()> {
-        Ok(self.pool.remove_schedule(name).await?)
+        Ok(self.pool.remove_schedule(&self.private_name("a schedule", name, unknown_schedule)?).await?)
     }
 
     async fn notice_secret(&self, should_renew: bool) -> Result<String> {
-        self.notice_secret_of(&UserName::ADMIN, should_renew).await
+        self.notice_secret_of(self.caller.name(), should_renew).await
     }
 
     async fn resolve(&self, plugin: &PluginRef) -> Result<Resolved> {
@@ -200,15 +204,15 @@ impl Client for StoreClient {
     }
 
     async fn data_sets(&self) -> Result<Vec<DataStatus>> {
-        Ok(self.pool.data_sets().await?.into_iter().map(DataStatus::from).collect())
+        Ok(self.visible_data_sets().await?.into_iter().map(DataStatus::from).collect())
     }
 
     async fn remove_data_set(&self, name: &str) -> Result<()> {
-        Ok(self.pool.remove_data_set(name).await?)
+        Ok(self.pool.remove_data_set(&self.data_set_name(name, Access::Write).await?.to_string()).await?)
     }
 
     async fn workers(&self) -> Result<Vec<WorkerStatus>> {
-        Ok(self.pool.workers().await?.into_iter().map(WorkerStatus::from).collect())
+        Ok(self.visible_workers().await?.into_iter().map(WorkerStatus::from).collect())
     }
 
     async fn has_worker(&self, job: JobId) -> Result<bool> {

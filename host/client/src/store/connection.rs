@@ -8,6 +8,7 @@ use taskbag_storage::{Prices, Store};
 
 use super::store_client::{BundledComponent, StoreClient};
 use crate::error::{Error, Result};
+use crate::users::caller::Caller;
 
 /// An open store, which may still have the format of an older release.
 #[derive(Clone)]
@@ -43,6 +44,6 @@ impl StoreConnection {
 
     /// The store must not [need an upgrade](Self::needs_upgrade).
     pub fn into_client(self, sandbox: Sandbox, bundled: Arc<[BundledComponent]>, prices: Prices) -> StoreClient {
-        StoreClient { pool: self.pool, sandbox, bundled, prices }
+        StoreClient { pool: self.pool, sandbox, bundled, prices, caller: Caller::admin() }
     }
 }

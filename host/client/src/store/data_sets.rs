@@ -1,25 +1,18 @@
-//! Storing a local file or folder as a data set.
+//! Storing a local file or folder as a data set, and listing the data sets.
 
 use std::path::Path;
 
-use taskbag_protocol::{DataSet, FilePattern, Folder};
-use taskbag_sandbox::OptionKind;
+use taskbag_protocol::{DataSet, FilePattern, Folder, OwnedName, Resource};
 
 use super::store_client::StoreClient;
+use crate::data_files::{data_set_files, default_data_set_name};
 use crate::error::Result;
 use crate::files::input_folder::InputFolder;
-use crate::files::upload::{FileSet, companions_beside, file_name, folder_name};
-use crate::types::names::check_owned_name;
-use crate::types::plugin::PluginRef;
-use crate::usage_error;
 
 impl StoreClient {
     pub(super) async fn upload_data_set(&self, path: &Path, name: Option<&str>) -> Result<DataSet> {
-        let file_name = if path.is_dir() { folder_name(path) } else { file_name(path)? };
-        let name = name.unwrap_or(&file_name).to_owned();
-        if let Err(why) = check_owned_name("a data set", &name) {
-            usage_error!("{why}; choose one with --name");
-        }
+        let (name, file_name) = default_data_set_name(path, name)?;
+        let name = self.new_data_set_name(&name).await?.to_string();
         let folder = self.pool.new_data_folder();
         let mut data_set = DataSet::empty(name, file_name, &folder, self.pool.env().now());
         if let Err(error) = self.upload_into(&mut data_set, &folder, path).await {
@@ -39,24 +32,16 @@ impl StoreClient {
             data_set.folder_size = Some(listing.size());
             return Ok(());
         }
-        let mut files = FileSet { main: path.into(), companions: companions_beside(path, |_| true) };
-        if !files.companions.is_empty() {
-            let wanted = self.companion_extensions(&data_set.file_name).await?;
-            files.companions.retain(|extension, _| wanted.contains(extension));
-        }
-        (data_set.content, data_set.companions) = files.upload(folder).await?;
+        (data_set.content, data_set.companions) = data_set_files(self, path).await?.upload(folder).await?;
         Ok(())
     }
 
-    async fn companion_extensions(&self, file_name: &str) -> Result<Vec<String>> {
-        let mut extensions = Vec::new();
-        for plugin in self.plugins().await? {
-            // A plugin that this release cannot read cannot run a job either.
-            let Ok(resolved) = self.resolve(&PluginRef::named(&plugin.name)?).await else { continue };
-            let options = resolved.inspection.manifest.iter().flat_map(|manifest| &manifest.options);
-            let inputs = options.filter(|option| option.kind == OptionKind::Input);
-            extensions.extend(inputs.flat_map(|option| option.companions_of(file_name)).map(str::to_ascii_lowercase));
-        }
-        Ok(extensions)
+    /// The data sets that the caller may see, sorted by name.
+    pub(super) async fn visible_data_sets(&self) -> Result<Vec<DataSet>> {
+        let is_visible = |name: OwnedName| self.caller.access(&Resource::DataSet(name.clone()), &name.owner).is_some();
+        let mut data_sets = self.pool.data_sets().await?;
+        data_sets.retain(|data_set| OwnedName::parse("a data set", &data_set.name).is_ok_and(is_visible));
+        self.disambiguate(data_sets.iter_mut().map(|data_set| &mut data_set.name));
+        Ok(data_sets)
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use taskbag_protocol::{Garbage, GarbageKind, Owner};
+use taskbag_protocol::{Garbage, GarbageKind, Owner, StoredData};
 
 use super::store_client::StoreClient;
 use crate::error::{Context, Result};
@@ -36,6 +36,8 @@ impl From<Garbage> for DiskUsage {
                 Self::new(DiskUsageKind::Component, format!("{digest:.16}"), bytes, "no plugin or job names it")
             }
             GarbageKind::IndexRows => Self::new(DiskUsageKind::Records, "keys", bytes, "of jobs that do not exist"),
+            GarbageKind::OldChanges => Self::new(DiskUsageKind::Records, "changes", bytes, "made long enough ago"),
+            GarbageKind::Upload(upload) => Self::new(DiskUsageKind::Records, upload.folder, bytes, "an expired upload"),
             GarbageKind::RateLimits => {
                 Self::new(DiskUsageKind::Records, "rate-limits", bytes, "of sites no longer visited")
             }
@@ -47,9 +49,14 @@ impl StoreClient {
     pub(super) async fn measure_disk_usage(&self) -> Result<Vec<DiskUsage>> {
         let stored = self.pool.data_by_owner().await?;
         let names = self.owner_names().await?;
-        let mut used: Vec<_> =
-            stored.iter().map(|(owner, data)| DiskUsage::of_owner(owner, data.bytes(), &names)).collect();
+        let mut users = self.pool.users_by_data().await?;
+        let describe = |(owner, data): (&Owner, &StoredData)| DiskUsage {
+            owner: users.remove(owner),
+            ..DiskUsage::of_owner(owner, data.bytes(), &names)
+        };
+        let mut used: Vec<_> = stored.iter().map(describe).collect();
         used.extend(cache_entry(self.sandbox.cache_usage(Duration::ZERO))?);
+        used.retain(|entry| self.caller.sees_everything() || entry.owner.as_ref() == Some(self.caller.name()));
         used.sort_by_key(|entry| Reverse(entry.bytes));
         Ok(used)
     }

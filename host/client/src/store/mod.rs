@@ -15,3 +15,4 @@ mod schedules;
 pub(crate) mod search;
 pub(crate) mod store_client;
 mod tasks;
+mod users;

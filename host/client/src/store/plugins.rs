@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use bytes::Bytes;
-use taskbag_protocol::{Component, Digest, History, Source, unknown_plugin};
+use taskbag_protocol::{Access, Component, History, OwnedName, Source, unknown_plugin};
 use taskbag_sandbox::{Inspection, MAX_COMPONENT_BYTES};
 
 use super::store_client::{BundledComponent, StoreClient};
 use crate::error::{Context, Error, Result, invalid_input};
-use crate::types::plugin::{PluginRef, PluginVersions, Resolved};
+use crate::types::plugin::{PluginRef, PluginVersions, Resolved, fallback_name, read_component};
 use crate::usage_error;
 
 impl StoreClient {
@@ -17,16 +17,21 @@ impl StoreClient {
     pub async fn resolve(&self, plugin: &PluginRef) -> Result<Resolved> {
         match plugin {
             PluginRef::Named { name, version } => {
-                let history = self.history(name).await?.ok_or_else(|| unknown_plugin(name))?;
+                let full_name = self.plugin_name(name, Access::Read).await?.to_string();
+                let history = self.history(&full_name).await?.ok_or_else(|| unknown_plugin(name))?;
                 self.fetch(history.component(*version)?).await
             }
-            PluginRef::File(path) => {
-                let wasm = read_component(path).await?;
-                let inspection =
-                    self.sandbox.inspect(wasm.clone()).await.with_context(|| path.display().to_string())?;
-                let label = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                let component = Component { label, digest: Digest::of(&wasm) };
-                Ok(Resolved { component, inspection, wasm, is_bundled: false, is_stored: false })
+            PluginRef::File(path) => Resolved::of_file(&self.sandbox, path).await,
+            PluginRef::DataSet(name) => {
+                let data_set = self.pool.data_set(&self.data_set_name(name, Access::Read).await?.to_string()).await?;
+                if data_set.folder_size.is_some() || data_set.content.size() > MAX_COMPONENT_BYTES {
+                    invalid_input!(
+                        "{plugin} is not a component, which is one file of up to {} MiB",
+                        MAX_COMPONENT_BYTES >> 20
+                    );
+                }
+                let wasm = self.pool.folder(&data_set.folder).get(&data_set.content).await?;
+                Resolved::of_bytes(&self.sandbox, data_set.file_name.clone(), wasm, data_set.file_name).await
             }
         }
     }
@@ -56,8 +61,7 @@ impl StoreClient {
         name: Option<&str>,
         force: bool,
     ) -> Result<PluginVersions> {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace('_', "-");
-        let pushed = self.push(read_component(path).await?, name, Some(&stem), force).await;
+        let pushed = self.push(read_component(path).await?, name, Some(&fallback_name(path)), force).await;
         pushed.with_context(|| format!("cannot push {}", path.display()))
     }
 
@@ -75,6 +79,9 @@ impl StoreClient {
         let Some(name) = name.or(own_manifest.map(|manifest| manifest.name.as_str())).or(fallback_name) else {
             usage_error!("the component has no manifest to name it, so give it a name");
         };
+        let full_name = self.new_plugin_name(name).await?;
+        self.check_room_for(&full_name.owner, wasm.len() as u64).await?;
+        let name = &full_name.to_string();
         // Register the bundled version first, so that there is one to roll back to.
         if let Some(history) = self.history(name).await?.filter(|_| !force) {
             self.check_same_kind(history.component(None)?, &inspection).await?;
@@ -101,16 +108,19 @@ impl StoreClient {
     }
 
     pub(super) async fn roll_back_plugin(&self, name: &str, expected: Option<u32>) -> Result<PluginVersions> {
+        let name = &self.plugin_name(name, Access::Write).await?.to_string();
         self.history(name).await?;
         self.pool.roll_back(name, expected).await?.try_into()
     }
 
     pub(super) async fn use_plugin_version(&self, name: &str, version: u32) -> Result<PluginVersions> {
+        let name = &self.plugin_name(name, Access::Write).await?.to_string();
         self.history(name).await?;
         self.pool.use_version(name, version).await?.try_into()
     }
 
     pub(super) async fn remove_plugin_name(&self, name: &str) -> Result<()> {
+        let name = &self.plugin_name(name, Access::Write).await?.to_string();
         let history = self.history(name).await?.ok_or_else(|| unknown_plugin(name))?;
         let is_bundled = self.bundled.iter().any(|bundled| bundled.name == name);
         if is_bundled && history.versions.iter().all(|version| version.source == Source::Bundled) {
@@ -124,11 +134,15 @@ impl StoreClient {
         for bundled in self.bundled.iter() {
             self.history(bundled.name).await?;
         }
-        self.pool.plugins().await?.into_iter().map(TryInto::try_into).collect()
+        let mut histories = self.pool.plugins().await?;
+        histories
+            .retain(|it| OwnedName::parse("a plugin", &it.name).is_ok_and(|name| self.plugin_access(&name).is_some()));
+        self.disambiguate(histories.iter_mut().map(|history| &mut history.name));
+        histories.into_iter().map(TryInto::try_into).collect()
     }
 
     /// Returns the versions of `name`, after registering the bundled one if the store does not have it yet.
-    async fn history(&self, name: &str) -> Result<Option<History>> {
+    pub(super) async fn history(&self, name: &str) -> Result<Option<History>> {
         let history = self.pool.history(name).await?;
         let is_unregistered = |bundled: &&BundledComponent| {
             bundled.name == name && history.as_ref().is_none_or(|it| !it.has(bundled.digest))
@@ -151,16 +165,4 @@ fn kind_of(inspection: &Inspection) -> String {
     let imports: BTreeSet<_> =
         inspection.exports.iter().filter_map(|name| name.split('@').next()?.rsplit('/').next()).collect();
     format!("a component for the import {}", Vec::from_iter(imports).join(" or "))
-}
-
-async fn read_component(path: &Path) -> Result<Bytes> {
-    let unreadable = || format!("cannot read {}", path.display());
-    let metadata = tokio::fs::metadata(path).await.with_context(unreadable)?;
-    if !metadata.is_file() {
-        invalid_input!("{} is not a file: name a component's .wasm file", path.display());
-    }
-    if metadata.len() > MAX_COMPONENT_BYTES {
-        invalid_input!("{} is over the limit of {} MiB for a component", path.display(), MAX_COMPONENT_BYTES >> 20);
-    }
-    Ok(tokio::fs::read(path).await.with_context(unreadable)?.into())
 }

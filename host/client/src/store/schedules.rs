@@ -1,6 +1,6 @@
 //! Adding a schedule.
 
-use taskbag_protocol::{OwnedName, Schedule, Timetable};
+use taskbag_protocol::{Schedule, Timetable};
 
 use super::jobs::checked_request::CheckedRequest;
 use super::jobs::sources::PlannedJobs;
@@ -22,7 +22,7 @@ impl StoreClient {
         mut request: Request,
     ) -> Result<Schedule> {
         let as_usage = |why: taskbag_protocol::Error| Error::Usage(why.to_string());
-        let plain_name = OwnedName::parse("a schedule", &name).map_err(as_usage)?.name;
+        let name = self.new_private_name("a schedule", &name)?;
         let timetable = Timetable { cron, zone: zone.unwrap_or(DEFAULT_ZONE.into()) };
         if timetable.next_after(self.pool.env().now()).map_err(as_usage)?.is_none() {
             usage_error!("no time to come matches {:?}", timetable.cron);
@@ -33,7 +33,7 @@ impl StoreClient {
         if request.is_for_bag() {
             usage_error!("a schedule cannot open a bag: give it a plugin that reads a file, or a WASI command");
         }
-        request.template.name.get_or_insert(plain_name);
+        request.template.name.get_or_insert(name.name.clone());
         let CheckedRequest { mut spec, code, files, .. } =
             self.check_request(plugin, request, &PlannedJobs::new()).await?;
 
@@ -45,7 +45,7 @@ impl StoreClient {
             // If the schedule is not stored after all, `gc` collects this folder.
             files.upload(&self.pool.new_data_folder(), &mut spec, None).await?;
             check_has_files(&handle, &spec).await?;
-            Ok(self.pool.add_schedule(&name, timetable, spec, code).await?)
+            Ok(self.pool.add_schedule(&name.to_string(), timetable, spec, code).await?)
         };
         let added = added.await;
         for folder in pinned {

@@ -71,7 +71,8 @@ impl StoreClient {
         let words: Vec<_> = search.split_whitespace().collect();
         let mut found = index.summaries(&self.pool).await?;
         found.retain(|job| {
-            query.state.is_none_or(|state| job.state == state)
+            self.caller.sees_job(job.id, &job.owner)
+                && query.state.is_none_or(|state| job.state == state)
                 && query.owner.as_ref().is_none_or(|owner| job.owner == *owner)
                 && words.iter().all(|word| job.names.contains(word))
         });

@@ -7,6 +7,7 @@ use taskbag_sandbox::Sandbox;
 use taskbag_storage::Prices;
 
 use crate::error::Result;
+use crate::users::caller::Caller;
 
 /// A component that ships with the program. It is registered in a store the first time that it is needed there.
 #[derive(Clone, Copy)]
@@ -25,6 +26,9 @@ pub struct StoreClient {
     pub sandbox: Sandbox,
     pub bundled: Arc<[BundledComponent]>,
     pub prices: Prices,
+    /// It limits what is listed, and the names and grants that a request may use. Whoever passes a job's id, or uses
+    /// `pool`, must have checked that the caller may.
+    pub caller: Caller,
 }
 
 impl StoreClient {

@@ -42,7 +42,7 @@ pub struct TaskQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Task)]
 pub struct TaskInfo {
     #[schema(value_type = String)]
@@ -67,4 +67,12 @@ pub struct TaskInfo {
     pub with: BTreeMap<String, String>,
     #[schema(required)]
     pub error: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct TaskPage {
+    pub tasks: Vec<TaskInfo>,
+    /// The offset of the next page, if there is one.
+    #[schema(required)]
+    pub next_offset: Option<usize>,
 }

@@ -1,9 +1,9 @@
 //! How many slots the running jobs could use, for an autoscaler.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-#[derive(Debug, Default, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Demand {
     /// How many slots the jobs could use. It is zero only if no job has a task left.
     pub wanted: u64,

@@ -1,17 +1,22 @@
 //! The entries that `du` and `gc` report.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use taskbag_protocol::UserName;
+use utoipa::ToSchema;
 
 /// The space that one job, data set, component or cache takes.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct DiskUsage {
     pub kind: DiskUsageKind,
     pub name: String,
     pub bytes: u64,
     pub detail: String,
+    /// The user that it counts against.
+    #[schema(required)]
+    pub owner: Option<UserName>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DiskUsageKind {
     Job,
@@ -34,6 +39,6 @@ impl std::fmt::Display for DiskUsageKind {
 
 impl DiskUsage {
     pub fn new(kind: DiskUsageKind, name: impl ToString, bytes: u64, detail: impl Into<String>) -> Self {
-        Self { kind, name: name.to_string(), bytes, detail: detail.into() }
+        Self { kind, name: name.to_string(), bytes, detail: detail.into(), owner: None }
     }
 }

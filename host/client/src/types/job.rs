@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use taskbag_protocol::{FileKey, Job, JobId, Limits, State, TaskId};
 
 /// A job's state and settings, without its progress.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct JobInfo {
     pub id: JobId,
     pub name: Option<String>,
@@ -60,7 +60,7 @@ impl From<&Job> for JobInfo {
 }
 
 /// A line that a task logged.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct LogLine {
     /// When the task's run ended, in RFC 3339 format.
     pub at: String,

@@ -1,8 +1,6 @@
 //! The names and ids that users type.
 
-use std::convert::Infallible;
 use std::fmt::{self, Display};
-use std::str::FromStr;
 
 use taskbag_protocol::{JobId, OwnedName};
 
@@ -18,12 +16,10 @@ pub(crate) const LAST_JOB: &str = "last";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct JobRef(pub(crate) String);
 
-impl FromStr for JobRef {
-    type Err = Infallible;
-
+impl From<&str> for JobRef {
     /// Ignores surrounding whitespace.
-    fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(Self(text.trim().into()))
+    fn from(text: &str) -> Self {
+        Self(text.trim().into())
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use taskbag_protocol::{Grants, Limits, OwnedName, Spec};
+use taskbag_protocol::{Grants, Limits, Spec};
 use utoipa::ToSchema;
 
 use super::names::JobRef;
@@ -21,7 +21,7 @@ use crate::usage_error;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NewJob {
-    /// NAME or NAME@VERSION.
+    /// NAME or NAME@VERSION, or data:NAME for a component that is stored as a data set.
     #[schema(required)]
     pub plugin: String,
     /// An input is data:NAME or job:JOB/OPTION, and an output is a file name.
@@ -35,6 +35,8 @@ pub struct NewJob {
     pub allow_net: Vec<String>,
     /// Maximum requests per second to each site. 0 means no limit.
     pub net_rate: Option<f64>,
+    /// Run backup copies of slow tasks even if they have the network, which repeats their requests.
+    pub net_backups: bool,
     pub secrets: Vec<String>,
     pub group: Option<String>,
     pub priority: i32,
@@ -86,7 +88,7 @@ impl NewJob {
                 hosts: self.allow_net,
                 requests_per_second: (rate != 0.0).then_some(rate),
                 secrets: self.secrets,
-                ..Grants::default()
+                requests_may_repeat: self.net_backups,
             },
             name: self.name,
             group: self.group,
@@ -112,6 +114,29 @@ impl NewJob {
         Ok((plugin, request))
     }
 
+    /// Asks for the settings of `spec` again. It has no code, options or sources, and nothing that applies only once or
+    /// may be secret: no key, delay or URL to notify.
+    pub fn with_settings_of(spec: &Spec) -> Self {
+        Self {
+            name: spec.name.clone(),
+            open_bag: spec.is_open_bag && !spec.runs_command && spec.items_from.is_none(),
+            allow_net: spec.grants.hosts.clone(),
+            net_rate: Some(spec.grants.requests_per_second.unwrap_or(0.0)),
+            net_backups: spec.grants.requests_may_repeat,
+            secrets: spec.grants.secrets.clone(),
+            group: spec.group.clone(),
+            priority: spec.priority,
+            memory_bytes: Some(spec.limits.memory_bytes),
+            written_bytes: Some(spec.limits.written_bytes),
+            timeout_seconds: Some(spec.limits.timeout.as_secs_f64()),
+            attempts: Some(spec.limits.attempts),
+            seed: spec.seed,
+            keep: spec.keep,
+            reuse: spec.reuse,
+            ..Self::default()
+        }
+    }
+
     fn limits(&self) -> Result<Limits> {
         let default = Limits::default();
         let timeout = self.timeout_seconds.map(Duration::try_from_secs_f64).transpose();
@@ -129,7 +154,5 @@ fn plugin_ref(text: &str, folder: Option<&Path>) -> Result<PluginRef> {
     if let (Ok(PluginRef::File(path)), Some(folder)) = (text.parse(), folder) {
         return Ok(PluginRef::File(folder.join(path)));
     }
-    let name = text.split_once('@').map_or(text, |(name, _)| name);
-    OwnedName::parse("a plugin", name).map_err(|why| Error::Usage(why.to_string()))?;
     PluginRef::named(text)
 }

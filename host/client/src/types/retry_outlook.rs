@@ -1,9 +1,11 @@
 //! Whether running a job's failed tasks again could give another outcome.
 
+use serde::{Deserialize, Serialize};
 use taskbag_protocol::{Job, PackStats};
 
 /// The variants are ordered from the least to the most likely to succeed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum RetryOutlook {
     /// Every failure was permanent, and the job still has the code that failed.
     SameFailure,

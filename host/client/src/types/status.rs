@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use taskbag_protocol::{Digest, FailedTask, Job, JobId, Notice, NoticeState, State, Target};
+use taskbag_protocol::{Digest, FailedTask, Job, JobId, Notice, NoticeState, State, Target, UserName};
 use taskbag_storage::Usage;
 use utoipa::ToSchema;
 
@@ -13,12 +13,13 @@ use super::job::JobInfo;
 use super::retry_outlook::RetryOutlook;
 use super::schema;
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Status {
     #[schema(value_type = String)]
     pub job: JobId,
     #[schema(required)]
     pub name: Option<String>,
+    pub owner: UserName,
     #[schema(value_type = schema::JobState)]
     pub state: State,
     /// Whether `pause` holds its tasks back. Its state is then `running`.
@@ -48,7 +49,8 @@ pub struct Status {
     #[schema(value_type = Vec<schema::Failure>)]
     pub failures: Vec<FailedTask>,
     /// `None` unless tasks have failed.
-    #[serde(skip)]
+    #[serde(skip_serializing)]
+    #[schema(ignore, value_type = String)]
     pub retry_outlook: Option<RetryOutlook>,
     pub phases: Vec<PhaseStatus>,
     /// Only for an open bag.
@@ -70,7 +72,8 @@ pub struct Status {
     #[schema(required)]
     pub notice: Option<NoticeStatus>,
     /// The job record that this status was computed from.
-    #[serde(skip)]
+    #[serde(skip_serializing)]
+    #[schema(ignore, value_type = Object)]
     pub info: JobInfo,
 }
 
@@ -81,7 +84,7 @@ pub struct TaskCounts {
     pub failed: u64,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct CodeUse {
     pub plugin: String,
     pub with: BTreeMap<String, String>,
@@ -92,7 +95,7 @@ pub struct CodeUse {
     pub digests: BTreeMap<String, Digest>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Phase)]
 pub struct PhaseStatus {
     #[schema(value_type = String)]
@@ -108,7 +111,7 @@ pub struct PhaseStatus {
     pub seconds_left: Option<f64>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Bag)]
 pub struct BagStatus {
     pub closed: bool,
@@ -134,7 +137,7 @@ impl From<&Notice> for NoticeStatus {
 }
 
 /// An output file or an attachment.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = File)]
 pub struct FileStatus {
     pub name: String,
@@ -144,7 +147,7 @@ pub struct FileStatus {
     pub media_type: Option<String>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Storage)]
 pub struct StorageStatus {
     pub requests: u64,

@@ -1,12 +1,12 @@
 //! The description of a live worker.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use taskbag_protocol::{JobId, TaskId, WorkerId, WorkerReport};
 use utoipa::ToSchema;
 
 use super::time::rfc3339;
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Worker)]
 pub struct WorkerStatus {
     #[schema(value_type = String)]
@@ -34,7 +34,7 @@ pub struct WorkerStatus {
     pub slowdown: Option<f64>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = RunningTask)]
 pub struct TaskStatus {
     #[schema(value_type = String)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::name::OwnedName;
 use crate::format::layout::{DATA_FOLDERS, DATA_SETS};
-use crate::{Content, Error, Folder, FolderSize, Pool, Result, Timestamp};
+use crate::{Content, Error, Folder, FolderSize, Pool, Resource, Result, Timestamp};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct DataSet {
@@ -21,13 +21,25 @@ pub struct DataSet {
     /// Set if the data set is a folder.
     #[serde(default)]
     pub folder_size: Option<FolderSize>,
+    /// Whether it only carries a remote client's file to a job. Jobs then do not record its name.
+    #[serde(default)]
+    pub is_temporary: bool,
 }
 
 impl DataSet {
     /// An empty file, whose content is yet to be stored in `folder`.
     pub fn empty(name: String, file_name: String, folder: &Folder, at: Timestamp) -> Self {
         let (content, companions) = Default::default();
-        Self { name, file_name, folder: folder.path().into(), content, companions, at, folder_size: None }
+        Self {
+            name,
+            file_name,
+            folder: folder.path().into(),
+            content,
+            companions,
+            at,
+            folder_size: None,
+            is_temporary: false,
+        }
     }
 
     pub fn size(&self) -> u64 {
@@ -84,16 +96,17 @@ impl Pool {
     /// Removes the name. If a job or a submission still uses the files, they stay until a later `gc`.
     pub async fn remove_data_set(&self, name: &str) -> Result<()> {
         let data_set = self.data_set(name).await?;
+        self.delete_share(&Resource::DataSet(OwnedName::parse("a data set", name)?)).await?;
         self.rows(DATA_SETS).delete(&row_key(name)?, None).await?;
         self.delete_data_unless_used(&data_set.folder).await.map(drop)
     }
 
-    async fn find_data_set(&self, name: &str) -> Result<Option<DataSet>> {
+    pub async fn find_data_set(&self, name: &str) -> Result<Option<DataSet>> {
         self.rows(DATA_SETS).get(&row_key(name)?).await
     }
 }
 
-fn unknown_data_set(name: &str) -> Error {
+pub fn unknown_data_set(name: &str) -> Error {
     Error::Unknown(format!("this store has no data set {name}: `taskbag data list` shows them"))
 }
 

@@ -6,6 +6,6 @@ mod name;
 mod pins;
 mod plugins;
 
-pub use data_sets::DataSet;
+pub use data_sets::{DataSet, unknown_data_set};
 pub use name::{OwnedName, check_name};
 pub use plugins::{History, Source, Version, unknown_plugin};

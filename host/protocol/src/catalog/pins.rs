@@ -4,8 +4,10 @@
 //! looks up the name again. Whoever deletes the folder first changes the name, then reads the pins, and then reads the
 //! jobs. One of the two therefore always sees the other.
 
+use std::collections::BTreeSet;
+
 use super::data_sets::DataSet;
-use crate::format::layout::{DATA_FOLDERS, PINS};
+use crate::format::layout::{DATA_FOLDERS, DATA_SETS, PINS};
 use crate::pool::{ABANDONED_AFTER, MAX_CLOCK_SKEW};
 use crate::{Job, JobHandle, Pool, Result, State, Timestamp};
 
@@ -21,6 +23,24 @@ impl Pool {
         self.rows(PINS).delete_prefix(&pin_prefix(folder)).await?;
         self.folder(folder).clear_except(&[]).await?;
         Ok(true)
+    }
+
+    /// Deletes the temporary data sets that were the inputs of a job which no longer needs them.
+    pub(crate) async fn delete_temporary_inputs(&self, job: &Job) -> Result<()> {
+        let unnamed = job.spec.inputs.iter().filter(|input| !job.spec.data_sets.contains_key(&input.key.option));
+        let mut folders: BTreeSet<_> = unnamed.map(|input| &input.folder).collect();
+        folders.retain(|folder| folder.starts_with(DATA_FOLDERS));
+        if folders.is_empty() {
+            return Ok(());
+        }
+        // The submitter may not have deleted a name yet, and then deletes the folder with it. A damaged row may name any.
+        for (_, data_set) in self.rows(DATA_SETS).scan_skipping_damage::<DataSet>("").await? {
+            folders.retain(|folder| data_set.as_ref().is_some_and(|data_set| data_set.folder != **folder));
+        }
+        for folder in folders {
+            self.delete_data_unless_used(folder).await?;
+        }
+        Ok(())
     }
 
     /// The folders that submissions are about to use. The pin of a killed submission expires.
@@ -93,6 +113,7 @@ mod tests {
             companions: BTreeMap::new(),
             at: pool.env().now(),
             folder_size: None,
+            is_temporary: false,
         };
         pool.put_data_set(&data_set).await.unwrap();
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::name::OwnedName;
 use crate::format::layout::PLUGINS;
-use crate::{Component, Digest, Error, Pool, Result, Timestamp};
+use crate::{Component, Digest, Error, Pool, Resource, Result, Timestamp};
 
 /// All versions of one plugin name.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -144,6 +144,7 @@ impl Pool {
     /// Deletes `name` with all its versions. Their components stay for as long as a job uses them.
     pub async fn remove_plugin(&self, name: &str) -> Result<()> {
         self.history(name).await?.ok_or_else(|| unknown_plugin(name))?;
+        self.delete_share(&Resource::Plugin(OwnedName::parse("a plugin", name)?)).await?;
         self.rows(PLUGINS).delete(&row_key(name)?, None).await
     }
 

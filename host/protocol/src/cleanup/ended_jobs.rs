@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::format::layout::{JOB_FOLDERS, key};
 use crate::pool::ABANDONED_AFTER;
-use crate::{ActiveJob, Job, JobHandle, Result, State};
+use crate::{ActiveJob, Job, JobHandle, Resource, Result, State};
 
 impl JobHandle {
     /// Returns the job if it is running or has a pending notice. Otherwise cleans it up and removes it from the
@@ -88,6 +88,7 @@ impl JobHandle {
             if let Some(tombstone) = job {
                 self.delete_key_row(tombstone).await?;
                 self.delete_reuse_row(tombstone).await?;
+                self.pool().delete_share(&Resource::Job(self.id())).await?;
             }
             queues.destroy(&self.queue()).await?;
             self.destroy_rank_queues().await?;
@@ -104,6 +105,7 @@ impl JobHandle {
             if let Some(kept) = self.deliverables(job).await? {
                 self.folder().clear_except(&[&kept]).await?;
             }
+            self.pool().delete_temporary_inputs(job).await?;
         }
         Ok(())
     }

@@ -9,9 +9,9 @@ use std::time::Duration;
 use taskbag_storage::Row;
 
 use super::stored_data::{Owner, StoredData};
-use crate::format::layout::{COMPONENT_FOLDER, DATA_SETS, JOBS, PLUGINS, SCHEDULES};
+use crate::format::layout::{CHANGES, COMPONENT_FOLDER, DATA_SETS, JOBS, PLUGINS, SCHEDULES};
 use crate::pool::ABANDONED_AFTER;
-use crate::{ActiveJob, Code, DataSet, Digest, History, Job, JobId, Pool, Result, Schedule, State};
+use crate::{ActiveJob, Code, DataSet, Digest, History, Job, JobId, Pool, Result, Schedule, State, Upload};
 
 /// Something that can be deleted, and the space that deleting it frees.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,6 +34,10 @@ pub enum GarbageKind {
     RateLimits,
     /// Index rows whose jobs were never submitted, or are gone.
     IndexRows,
+    /// The old entries of the log of changes.
+    OldChanges,
+    /// An upload that can no longer be resumed. Its data is a [`DataFolder`](Self::DataFolder).
+    Upload(Upload),
 }
 
 /// The jobs, data folders and components that some record refers to.
@@ -61,12 +65,20 @@ impl Pool {
     pub async fn find_garbage(&self, job_age: Duration) -> Result<Vec<Garbage>> {
         let mut stored_by_owner = self.data_by_owner().await?;
         let entries: BTreeMap<_, _> = self.active_jobs().await?.into_iter().map(|entry| (entry.job, entry)).collect();
+        // An upload becomes a data set, so it is read first.
+        let uploads = self.all_uploads().await?;
         let mut references = self.references_of_catalog().await?;
         let recorded = self.store().table.scan(JOBS, "").await?;
         let mut ids: BTreeSet<JobId> = recorded.iter().filter_map(|row| row.key.parse().ok()).collect();
         ids.extend(stored_by_owner.keys().filter_map(|owner| if let Owner::Job(id) = owner { Some(id) } else { None }));
         ids.extend(entries.keys());
         let mut found = Vec::new();
+        for upload in uploads {
+            match upload {
+                Some((upload, false)) => found.push(Garbage { kind: GarbageKind::Upload(upload), bytes: 0 }),
+                live => references.add(live.map(|(upload, _)| [Owner::DataFolder(upload.folder)])),
+            }
+        }
         for id in ids {
             let stored = stored_by_owner.remove(&Owner::Job(id)).unwrap_or_default();
             let Some(job) = self.skip_damaged(self.job_handle(id).find_job().await)? else {
@@ -93,7 +105,7 @@ impl Pool {
             };
             found.push(Garbage { kind, bytes: stored.bytes() });
         }
-        for kind in [GarbageKind::RateLimits, GarbageKind::IndexRows] {
+        for kind in [GarbageKind::RateLimits, GarbageKind::IndexRows, GarbageKind::OldChanges] {
             let bytes =
                 self.stale_rows(&kind).await?.iter().map(|(_, row)| (row.key.len() + row.value.len()) as u64).sum();
             found.extend((bytes > 0).then_some(Garbage { kind, bytes }));
@@ -120,11 +132,12 @@ impl Pool {
                 }
                 blobs.delete(&name).await?;
             }
-            GarbageKind::RateLimits | GarbageKind::IndexRows => {
+            GarbageKind::RateLimits | GarbageKind::IndexRows | GarbageKind::OldChanges => {
                 for (partition, row) in self.stale_rows(kind).await? {
                     self.rows(partition).delete(&row.key, Some(&row.etag)).await?;
                 }
             }
+            GarbageKind::Upload(upload) => self.delete_upload(upload).await?,
         }
         Ok(true)
     }
@@ -194,7 +207,13 @@ impl Pool {
 
     /// The rows that make up this kind of garbage, each with its partition.
     async fn stale_rows(&self, kind: &GarbageKind) -> Result<Vec<(&'static str, Row)>> {
-        if *kind == GarbageKind::RateLimits { self.stale_rate_limits().await } else { self.stale_index_rows().await }
+        match kind {
+            GarbageKind::RateLimits => self.stale_rate_limits().await,
+            GarbageKind::OldChanges => {
+                Ok(self.expired_changes().await?.into_iter().map(|row| (CHANGES, row)).collect())
+            }
+            _ => self.stale_index_rows().await,
+        }
     }
 }
 

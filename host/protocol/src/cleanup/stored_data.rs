@@ -48,6 +48,11 @@ impl StoredData {
 }
 
 impl Owner {
+    /// Returns `None` for any other folder, such as a job's.
+    pub(crate) fn of_data_folder(folder: &str) -> Option<Self> {
+        folder.starts_with(DATA_FOLDERS).then(|| Self::DataFolder(folder.into()))
+    }
+
     fn of_blob(name: &str) -> Self {
         let under = |prefix: &str| name.strip_prefix(prefix)?.split('/').next();
         let job = || Some(Self::Job(under(JOB_FOLDERS)?.parse().ok()?));
@@ -75,18 +80,38 @@ impl Pool {
         }
         for partition in store.table.partitions().await? {
             let stored = by_owner.entry(Owner::of_queue_or_partition(&partition)).or_default();
-            let mut next = None;
-            loop {
-                let page = store.table.scan_page(&partition, "", next.as_deref()).await?;
-                for row in &page.rows {
-                    stored.count(row);
-                }
-                next = page.next;
-                if next.is_none() {
-                    break;
-                }
-            }
+            self.count_rows(&partition, stored).await?;
         }
         Ok(by_owner)
+    }
+
+    /// The size of one entry of [`data_by_owner`](Self::data_by_owner), without reading the others.
+    pub(crate) async fn measure(&self, owner: &Owner) -> Result<u64> {
+        let mut stored = StoredData::default();
+        let prefix = match owner {
+            Owner::Job(id) => {
+                self.count_rows(&format!("{JOB_PREFIX}{id}"), &mut stored).await?;
+                format!("{JOB_FOLDERS}{id}/")
+            }
+            Owner::DataFolder(folder) => format!("{folder}/"),
+            Owner::Component(digest) => format!("{COMPONENT_FOLDER}{digest}"),
+            Owner::Pool => return Ok(0),
+        };
+        stored.blobs = self.store().blobs.list(&prefix).await?;
+        Ok(stored.bytes())
+    }
+
+    async fn count_rows(&self, partition: &str, stored: &mut StoredData) -> Result<()> {
+        let mut next = None;
+        loop {
+            let page = self.store().table.scan_page(partition, "", next.as_deref()).await?;
+            for row in &page.rows {
+                stored.count(row);
+            }
+            next = page.next;
+            if next.is_none() {
+                return Ok(());
+            }
+        }
     }
 }

@@ -26,6 +26,20 @@ pub(crate) const PIPELINES: &str = "pipelines";
 pub(crate) const SCHEDULES: &str = "schedules";
 /// The partition of the secrets that sign notices, by user.
 pub(crate) const NOTICE_SECRETS: &str = "notices";
+/// The partition of users, by name.
+pub(crate) const USERS: &str = "users";
+/// The partition that says who else may use each job, data set and plugin.
+pub(crate) const SHARES: &str = "shares";
+/// The partition of the log of changes, the newest first.
+pub(crate) const CHANGES: &str = "changes";
+/// The partition in which workers divide each user's limit on running tasks, by user.
+pub(crate) const TASK_LIMITS: &str = "task-limits";
+/// The partition of the latest measurement of each user's stored bytes, by user.
+pub(crate) const STORED_BYTES: &str = "stored-bytes";
+/// The partition of unfinished uploads, by user and id.
+pub(crate) const UPLOADS: &str = "uploads";
+/// The partition of those uploads' parts, by folder and number.
+pub(crate) const UPLOAD_PARTS: &str = "upload-parts";
 /// The partition in which an upgrade records that it is under way.
 pub(crate) const MIGRATION: &str = "migration";
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use taskbag_storage::{Condition, ETag, Error as StoreError, Row};
 
-use super::layout::{DATA_SETS, JOBS, PLUGINS, RECORDS_FOLDER};
+use super::layout::{DATA_SETS, JOBS, PLUGINS, RECORDS_FOLDER, USERS};
 use crate::{Content, Error, Folder, Pool, Result, record};
 
 /// An upper bound on the bytes added by wrapping a value as inline content.
@@ -82,6 +82,7 @@ impl Rows {
     fn damaged(&self, key: &str, why: &str) -> Error {
         let advice = match self.partition.as_str() {
             JOBS => format!("; `taskbag rm {key}` removes the job"),
+            USERS => format!("; `taskbag user rm {key}` removes the user"),
             PLUGINS | DATA_SETS => "; `taskbag store repair` frees the name".into(),
             _ => String::new(),
         };

@@ -152,7 +152,11 @@ impl JobHandle {
         };
         match self.update_job(make_tombstone).await {
             Ok(job) if job.state != State::Removed => Ok(false),
-            Ok(_) | Err(Error::Unknown(_)) => self.clean_up_and_unlist().await.map(|()| true),
+            Ok(_) | Err(Error::Unknown(_)) => {
+                self.clean_up_and_unlist().await?;
+                // The tombstone does not list the inputs. If this process dies first, `gc` collects them.
+                self.pool().delete_temporary_inputs(&job).await.map(|()| true)
+            }
             Err(error) => Err(error),
         }
     }

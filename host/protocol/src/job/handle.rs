@@ -94,7 +94,7 @@ impl JobHandle {
         Ok(job)
     }
 
-    pub(crate) fn unknown(&self) -> Error {
+    pub fn unknown(&self) -> Error {
         Error::Unknown(format!("this store has no job {}: `taskbag status` lists its jobs", self.id))
     }
 

@@ -38,12 +38,12 @@ impl Spec {
 
     /// Makes a data set the input of `option`, and its file's name that option's value.
     pub fn read_data_set(&mut self, option: &str, data_set: DataSet) {
-        let DataSet { name, file_name, folder, content, companions, folder_size, .. } = data_set;
+        let DataSet { name, file_name, folder, content, companions, folder_size, is_temporary, .. } = data_set;
         match folder_size {
             Some(_) => self.read_folder(option, &folder, content),
             None => self.read_file(option, &folder, content, companions),
         }
-        self.data_sets.insert(option.into(), name);
+        self.data_sets.extend((!is_temporary).then(|| (option.into(), name)));
         let mut options: Map<String, Value> = serde_json::from_str(&self.options).unwrap_or_default();
         options.insert(option.into(), file_name.into());
         self.options = Value::Object(options).to_string();

@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::id::hash;
 use crate::job::Batch;
@@ -21,11 +23,12 @@ pub struct Item {
 }
 
 /// What [`Producer::add`] did.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct AddOutcome {
     pub added: usize,
     /// The index of the first item whose id was already added with a different payload. Only the items before it were
     /// added.
+    #[schema(required)]
     pub conflict: Option<usize>,
 }
 

@@ -64,10 +64,13 @@ impl Pool {
 
 impl JobHandle {
     /// Gives `spec` the current version of each of its data sets, and returns the folders that are pinned for that.
-    /// If a name is gone, it keeps the version that it has.
+    /// If a name is gone, or is no longer shared with the owner, it keeps the version that it has.
     async fn follow_data_sets(&self, spec: &mut Spec) -> Result<Vec<String>> {
         let mut pinned = Vec::new();
         for (option, name) in spec.data_sets.clone() {
+            if !self.pool().may_read_data_set(&spec.owner, &name).await? {
+                continue;
+            }
             let data_set = match self.pin_data_set(&name).await {
                 Err(Error::Unknown(_)) => continue,
                 found => found?,

@@ -4,5 +4,5 @@ mod fire;
 mod record;
 mod timetable;
 
-pub use record::{Firing, Schedule};
+pub use record::{Firing, Schedule, unknown_schedule};
 pub use timetable::Timetable;

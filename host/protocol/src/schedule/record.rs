@@ -70,9 +70,7 @@ impl Pool {
     pub async fn remove_schedule(&self, name: &str) -> Result<()> {
         let key = row_key(name)?;
         if self.store().table.get(SCHEDULES, &key).await?.is_none() {
-            return Err(Error::Unknown(format!(
-                "this store has no schedule {name}: `taskbag schedule list` shows them"
-            )));
+            return Err(unknown_schedule(name));
         }
         self.rows(SCHEDULES).delete(&key, None).await
     }
@@ -85,4 +83,8 @@ impl Pool {
 
 pub(super) fn row_key(name: &str) -> Result<String> {
     Ok(OwnedName::parse("a schedule", name)?.key())
+}
+
+pub fn unknown_schedule(name: &str) -> Error {
+    Error::Unknown(format!("this store has no schedule {name}: `taskbag schedule list` shows them"))
 }

@@ -1,6 +1,6 @@
 //! Finding where two JSON values differ, and by how much.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 use utoipa::ToSchema;
 
@@ -10,7 +10,7 @@ const MAX_CHARACTERS_SHOWN: usize = 120;
 const CONTEXT_CHARACTERS: usize = 30;
 
 /// A place where two outputs differ.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Difference {
     /// Names and indices with dots between them, such as `results.0.area`.
     pub path: String,

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use taskbag_protocol::TaskId;
 use utoipa::ToSchema;
 
 use super::diff::Difference;
 
-#[derive(Debug, Default, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Comparison {
     /// The component that the job uses now.
     pub current: String,
@@ -35,7 +35,7 @@ pub struct Comparison {
 }
 
 /// Each sampled task is counted in one of `same`, `differ`, `failed`, `fixed` and `inconclusive`.
-#[derive(Debug, Default, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Counts {
     pub sampled: usize,
     pub same: usize,
@@ -50,7 +50,7 @@ pub struct Counts {
     pub inconclusive: usize,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PhaseCounts {
     #[schema(value_type = String)]
     pub phase: Arc<str>,
@@ -59,7 +59,7 @@ pub struct PhaseCounts {
 }
 
 /// How the candidate did on one task. The worst comes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Failed,
@@ -71,7 +71,7 @@ pub enum Verdict {
 }
 
 /// How the outcome of one task compares.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     #[schema(value_type = String)]
     pub task: TaskId,

@@ -80,6 +80,17 @@ impl FromStr for NetRule {
 }
 
 impl NetRule {
+    /// Whether this rule allows all that `other` does. A wildcard does not cover an exact host, which may be private.
+    pub fn covers(&self, other: &Self) -> bool {
+        let covers_hosts = match (&self.hosts, &other.hosts) {
+            (Hosts::Any, Hosts::Any | Hosts::Subdomains(_)) => true,
+            (Hosts::Subdomains(suffix), Hosts::Subdomains(longer)) => longer.ends_with(suffix),
+            (Hosts::Exactly(host), Hosts::Exactly(same)) => host == same,
+            _ => false,
+        };
+        covers_hosts && (self.port.is_none() || self.port == other.port)
+    }
+
     fn permission(&self, site: &Site) -> Permission {
         match (&self.hosts, &site.host) {
             _ if self.port.is_some_and(|port| port != site.port) => Permission::Denied,
@@ -180,6 +191,17 @@ fn is_public_v6(address: Ipv6Addr) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rule_covers_only_narrower_ones() {
+        let covers = |wide: &str, narrow: &str| wide.parse::<NetRule>().unwrap().covers(&narrow.parse().unwrap());
+        for (wide, narrow) in [("*", "*.a.org:80"), ("*.a.org", "*.b.a.org"), ("A.org", "a.org:443")] {
+            assert!(covers(wide, narrow) && !covers(narrow, wide), "{wide} {narrow}");
+        }
+        for (one, other) in [("*", "a.org"), ("*.a.org", "b.a.org"), ("*.a.org", "*.ba.org"), ("a.org:1", "a.org:2")] {
+            assert!(!covers(one, other) && !covers(other, one), "{one} {other}");
+        }
+    }
 
     fn permission(rules: &[&str], host: &str, port: u16) -> Permission {
         let rules: Vec<_> = rules.iter().map(|rule| rule.parse().unwrap()).collect();

@@ -4,22 +4,22 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use axum::Json;
-use axum::extract::{FromRequest, Multipart, Path, Query, Request, State};
+use axum::extract::{FromRequest, Multipart, Path, Query, Request};
 use axum::http::{StatusCode, header};
 use bytes::Bytes;
 use futures::Stream;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
-use taskbag_client::{Client, DataStatus, check_owned_name};
-use taskbag_protocol::{Content, DataSet, Folder, Listing, MAX_FOLDER_FILES, check_path};
+use taskbag_client::{Client, DataStatus};
+use taskbag_protocol::{Access, Content, DataSet, Folder, Listing, MAX_FOLDER_FILES, check_path};
 use taskbag_sandbox::is_extension;
 use utoipa::{IntoParams, ToSchema};
 
 use super::body::{Binary, BodyLimit, with_idle_timeout};
 use crate::error::{Error, Result};
-use crate::state::Shared;
+use crate::state::{Server, Shared};
 
-const MAX_COMPANIONS: usize = 32;
+pub const MAX_COMPANIONS: usize = 32;
 const MAX_FILE_NAME_BYTES: usize = 255;
 
 /// List the data sets
@@ -27,7 +27,7 @@ const MAX_FILE_NAME_BYTES: usize = 255;
     get, path = "/data", operation_id = "listData",
     responses((status = OK, description = "The data sets, by name", body = Vec<DataStatus>))
 )]
-pub async fn list(State(server): Shared) -> Result<Json<Vec<DataStatus>>> {
+pub async fn list(Shared(server): Shared) -> Result<Json<Vec<DataStatus>>> {
     Ok(Json(server.client.data_sets().await?))
 }
 
@@ -36,9 +36,11 @@ pub async fn list(State(server): Shared) -> Result<Json<Vec<DataStatus>>> {
     delete, path = "/data/{name}", operation_id = "removeData", params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is deleted"))
 )]
-pub async fn remove(State(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
-    check_owned_name("a data set", &name)?;
-    server.client.remove_data_set(&name).await?;
+pub async fn remove(Shared(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
+    let pool = &server.client.pool;
+    let data_set = pool.data_set(&server.client.data_set_name(&name, Access::Write).await?.to_string()).await?;
+    pool.remove_data_set(&data_set.name).await?;
+    log_change(&server, "remove", &data_set).await;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -60,31 +62,44 @@ pub struct UploadQuery {
     responses((status = OK, description = "The stored data set", body = DataStatus))
 )]
 pub async fn upload(
-    State(server): Shared,
+    Shared(server): Shared,
     Path(name): Path<String>,
     Query(query): Query<UploadQuery>,
     request: Request,
 ) -> Result<Json<DataStatus>> {
-    check_owned_name("a data set", &name)?;
-    let (pool, limit) = (&server.client.pool, BodyLimit::new("a data set", server.config.max_upload_bytes));
+    let (pool, name) = (&server.client.pool, server.client.new_data_set_name(&name).await?);
+    let room = server.client.check_room_for(&name.owner, 1).await?;
+    let limit = BodyLimit::new("a data set", server.config.max_upload_bytes).within(room);
     limit.check_announced_size(request.body())?;
     let _permit = server.uploads.acquire().await?;
     let folder = pool.new_data_folder();
-    let data_set = DataSet::empty(name.clone(), String::new(), &folder, pool.env().now());
+    let data_set = DataSet::empty(name.to_string(), String::new(), &folder, pool.env().now());
     let mut upload = Upload { data_set, folder, limit };
     let received = match &query.folder {
         Some(folder) => upload.folder_form(folder, request).await,
         None if is_form(&request) => upload.form(request).await,
-        None => upload.single(query.file.as_deref().unwrap_or(&name), request).await,
+        None => upload.single(query.file.as_deref().unwrap_or(&name.name), request).await,
     };
     if received.is_err() {
         // `gc` collects whatever this leaves.
         upload.folder.clear_except(&[]).await.ok();
     }
     received?;
-    let data_set = DataSet { at: pool.env().now(), ..upload.data_set };
-    pool.put_data_set(&data_set).await?;
+    store(&server, upload.data_set).await
+}
+
+/// Gives a data set whose files are stored its name.
+pub async fn store(server: &Server, data_set: DataSet) -> Result<Json<DataStatus>> {
+    let data_set = DataSet { at: server.client.pool.env().now(), ..data_set };
+    server.client.pool.put_data_set(&data_set).await?;
+    log_change(server, "put", &data_set).await;
     Ok(Json(data_set.into()))
+}
+
+async fn log_change(server: &Server, action: &str, data_set: &DataSet) {
+    if !data_set.is_temporary {
+        server.client.log_change(action, format!("data set {}", data_set.name)).await;
+    }
 }
 
 /// Add companions to a stored file, or replace them
@@ -94,22 +109,24 @@ pub async fn upload(
     responses((status = OK, description = "The data set", body = DataStatus))
 )]
 pub async fn add_companions(
-    State(server): Shared,
+    Shared(server): Shared,
     Path(name): Path<String>,
     request: Request,
 ) -> Result<Json<DataStatus>> {
-    check_owned_name("a data set", &name)?;
-    let pool = &server.client.pool;
-    let data_set = pool.data_set(&name).await?;
+    let (pool, name) = (&server.client.pool, server.client.data_set_name(&name, Access::Write).await?);
+    let data_set = pool.data_set(&name.to_string()).await?;
     if data_set.folder_size.is_some() {
         return Err(Error::bad_request(format!("{name} is a folder, which has no companions: upload it again")));
     }
-    let limit = BodyLimit::new("a data set", server.config.max_upload_bytes).after(data_set.size());
+    let room = server.client.check_room_for(&name.owner, 1).await?;
+    let limit = BodyLimit::new("a data set", server.config.max_upload_bytes).after(data_set.size()).within(room);
     limit.check_announced_size(request.body())?;
     let _permit = server.uploads.acquire().await?;
     let mut upload = Upload { folder: pool.folder(&data_set.folder), data_set, limit };
     let companions = upload.companions(read_form(request).await?).await?;
-    Ok(Json(pool.add_companions(&upload.data_set, &companions).await?.into()))
+    let data_set = pool.add_companions(&upload.data_set, &companions).await?;
+    log_change(&server, "add to", &data_set).await;
+    Ok(Json(data_set.into()))
 }
 
 /// The main file, unless it is stored already, and then its companions.
@@ -207,7 +224,7 @@ fn is_form(request: &Request) -> bool {
 }
 
 /// Some senders give a whole path.
-fn plain_name(given: &str) -> Result<String> {
+pub fn plain_name(given: &str) -> Result<String> {
     let name = given.rsplit(['/', '\\']).next().unwrap_or_default();
     if matches!(name, "" | "." | "..") || name.len() > MAX_FILE_NAME_BYTES || name.contains(char::is_control) {
         let rule = format!("1 to {MAX_FILE_NAME_BYTES} bytes, without control characters");
@@ -216,7 +233,7 @@ fn plain_name(given: &str) -> Result<String> {
     Ok(name.into())
 }
 
-fn extension(name: &str) -> Result<String> {
+pub fn extension(name: &str) -> Result<String> {
     let extension = name.rsplit_once('.').map(|(_, extension)| extension).filter(|extension| is_extension(extension));
     let fault =
         || Error::bad_request(format!("the companion {name:?} needs an extension of letters, digits and hyphens"));

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use axum::extract::State;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
@@ -11,13 +10,12 @@ use taskbag_client::{JobWatcher, StoreClient};
 use taskbag_protocol::State as JobState;
 use tokio::time::Instant;
 
+use super::body::NO_PROXY_BUFFERING;
 use super::extract::{JobInPath, JobPath};
 use super::jobs::JobDetail;
 use crate::error::{Error, Result};
 use crate::state::Shared;
 
-/// Makes nginx pass each write on at once.
-pub const NO_PROXY_BUFFERING: [(&str, &str); 1] = [("x-accel-buffering", "no")];
 /// Well within the idle timeouts of common proxies, and lets a client notice a dead connection.
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -42,7 +40,7 @@ pub fn error_event(error: &Error) -> Event {
     get, path = "/jobs/{job}/events", operation_id = "followJob", params(JobPath),
     responses((status = OK, description = "Server-sent events", body = String, content_type = "text/event-stream"))
 )]
-pub async fn follow(State(server): Shared, JobInPath(handle): JobInPath) -> Result<Response> {
+pub async fn follow(Shared(server): Shared, JobInPath(handle): JobInPath) -> Result<Response> {
     handle.job().await?;
     let poller = StatusPoller { client: server.client.clone(), watcher: JobWatcher::new(&handle), due: Instant::now() };
     let events = stream::unfold(Some(poller), |poller| async {

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::time::SystemTime;
 
-use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use taskbag_client::FileStatus;
 use taskbag_protocol::{Content, Job, JobHandle, Listing};
@@ -15,6 +15,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::body::Binary;
 use super::extract::{JobInPath, JobPath};
+use crate::authorize::TokenId;
 use crate::error::{Error, Result};
 use crate::state::Shared;
 
@@ -30,9 +31,13 @@ pub struct Ticket {
     get, path = "/jobs/{job}/ticket", operation_id = "getTicket", params(JobPath),
     responses((status = OK, description = "A ticket that is valid for ten minutes", body = Ticket))
 )]
-pub async fn ticket(State(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<Ticket>> {
+pub async fn ticket(
+    Shared(server): Shared,
+    JobInPath(handle): JobInPath,
+    Extension(TokenId(token)): Extension<TokenId>,
+) -> Result<Json<Ticket>> {
     let job = handle.job().await?.id.to_string();
-    Ok(Json(Ticket { ticket: server.config.access.ticket(&job, SystemTime::now()) }))
+    Ok(Json(Ticket { ticket: server.tickets.issue(&token, &job, SystemTime::now()) }))
 }
 
 /// Download an output file
@@ -155,7 +160,13 @@ async fn send(
     send_content(handle, &job, name, content.clone(), headers)
 }
 
-fn send_content(handle: &JobHandle, job: &Job, name: &str, content: Content, headers: &HeaderMap) -> Result<Response> {
+pub fn send_content(
+    handle: &JobHandle,
+    job: &Job,
+    name: &str,
+    content: Content,
+    headers: &HeaderMap,
+) -> Result<Response> {
     let size = content.size();
     // After a retry or a redo, the file may have other bytes of the same length.
     let etag = format!("\"{}-{}-{size}\"", job.id, job.generation);

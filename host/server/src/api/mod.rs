@@ -15,6 +15,8 @@ mod schedules;
 mod submit;
 mod tasks;
 mod timeline;
+mod transfer;
+mod users;
 
 use std::sync::Arc;
 
@@ -31,6 +33,9 @@ pub fn routes() -> OpenApiRouter<Arc<Server>> {
         .routes(routes!(pool::session))
         .routes(routes!(pool::workers))
         .routes(routes!(pool::demand))
+        .routes(routes!(pool::usage))
+        .routes(routes!(pool::collect_garbage))
+        .routes(routes!(pool::repair))
         .routes(routes!(data::list))
         .routes(routes!(data::upload, data::remove).map(|route| route.layer(DefaultBodyLimit::disable())))
         .routes(routes!(data::add_companions).map(|route| route.layer(DefaultBodyLimit::disable())))
@@ -41,7 +46,9 @@ pub fn routes() -> OpenApiRouter<Arc<Server>> {
         .routes(routes!(jobs::list::search, submit::submit))
         .routes(routes!(jobs::detail::show, jobs::control::remove))
         .routes(routes!(jobs::request::show))
+        .routes(routes!(jobs::detail::info))
         .routes(routes!(jobs::logs::show))
+        .routes(routes!(jobs::logs::stream))
         .routes(routes!(tasks::list))
         .routes(routes!(jobs::control::cancel))
         .routes(routes!(jobs::control::retry))
@@ -60,11 +67,15 @@ pub fn routes() -> OpenApiRouter<Arc<Server>> {
         .routes(routes!(files::folder))
         .routes(routes!(files::folder_files))
         .routes(routes!(bags::items::add))
+        .routes(routes!(bags::items::add_parsed))
         .routes(routes!(bags::items::close))
+        .routes(routes!(bags::results::with_inputs))
         .routes(routes!(bags::results::read))
         .routes(routes!(bags::results::take))
         .routes(routes!(bags::results::acknowledge))
         .merge(pipelines::routes())
         .merge(schedules::routes())
+        .merge(transfer::routes())
+        .merge(users::routes())
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
 }

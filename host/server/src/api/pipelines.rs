@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use taskbag_client::{Client, NewPipeline, PipelineStatus};
@@ -36,11 +36,14 @@ struct RunQuery {
     )
 )]
 async fn run(
-    State(server): Shared,
+    Shared(server): Shared,
     Query(RunQuery { dry_run }): Query<RunQuery>,
     Json(new): Json<NewPipeline>,
 ) -> Result<(StatusCode, Json<PipelineStatus>)> {
     let status = server.client.run_pipeline(new, dry_run).await?.status;
+    if !dry_run {
+        server.client.log_change("run", format!("pipeline {}", status.name)).await;
+    }
     Ok((if dry_run { StatusCode::OK } else { StatusCode::CREATED }, Json(status)))
 }
 
@@ -49,7 +52,7 @@ async fn run(
     get, path = "/pipelines", operation_id = "listPipelines",
     responses((status = OK, description = "The pipelines, the most recently run first", body = Vec<PipelineStatus>))
 )]
-async fn list(State(server): Shared) -> Result<Json<Vec<PipelineStatus>>> {
+async fn list(Shared(server): Shared) -> Result<Json<Vec<PipelineStatus>>> {
     Ok(Json(server.client.pipelines().await?))
 }
 
@@ -58,7 +61,7 @@ async fn list(State(server): Shared) -> Result<Json<Vec<PipelineStatus>>> {
     get, path = "/pipelines/{name}", operation_id = "getPipeline", params(("name" = String, Path)),
     responses((status = OK, description = "The pipeline", body = PipelineStatus))
 )]
-async fn show(State(server): Shared, Path(name): Path<String>) -> Result<Json<PipelineStatus>> {
+async fn show(Shared(server): Shared, Path(name): Path<String>) -> Result<Json<PipelineStatus>> {
     Ok(Json(server.client.pipeline(&name).await?))
 }
 
@@ -67,7 +70,8 @@ async fn show(State(server): Shared, Path(name): Path<String>) -> Result<Json<Pi
     delete, path = "/pipelines/{name}", operation_id = "removePipeline", params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is removed"))
 )]
-async fn remove(State(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
+async fn remove(Shared(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
     server.client.remove_pipeline(&name).await?;
+    server.client.log_change("remove", format!("pipeline {name}")).await;
     Ok(StatusCode::NO_CONTENT)
 }

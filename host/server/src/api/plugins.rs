@@ -2,24 +2,24 @@
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
-use taskbag_client::{Client, PluginRef, PluginVersions, Resolved, check_name};
+use taskbag_client::{Client, PluginRef, PluginVersions, Resolved, check_owned_name};
+use taskbag_protocol::Access;
 use taskbag_sandbox::{Inspection, MAX_COMPONENT_BYTES, Manifest};
 use utoipa::{IntoParams, ToSchema};
 
 use super::body::{Binary, BodyLimit};
-use super::extract::parse_plugin;
 use crate::error::{Error, Result};
-use crate::state::Shared;
+use crate::state::{Server, Shared};
 
 /// List the plugins
 #[utoipa::path(
     get, path = "/plugins", operation_id = "listPlugins",
     responses((status = OK, description = "The plugins and their versions", body = Vec<PluginVersions>))
 )]
-pub async fn list(State(server): Shared) -> Result<Json<Vec<PluginVersions>>> {
+pub async fn list(Shared(server): Shared) -> Result<Json<Vec<PluginVersions>>> {
     Ok(Json(server.client.plugins().await?))
 }
 
@@ -32,6 +32,8 @@ pub struct Component {
     manifest: Option<Manifest>,
     imports: Vec<String>,
     exports: Vec<String>,
+    /// Whether it is a WASI command.
+    is_command: bool,
 }
 
 /// Describe NAME or NAME@VERSION
@@ -39,10 +41,17 @@ pub struct Component {
     get, path = "/plugins/{plugin}", operation_id = "inspectPlugin", params(("plugin" = String, Path)),
     responses((status = OK, description = "Its manifest and interfaces", body = Component))
 )]
-pub async fn inspect(State(server): Shared, Path(plugin): Path<String>) -> Result<Json<Component>> {
-    let Resolved { component, inspection, .. } = server.client.resolve(&parse_plugin(&plugin)?).await?;
-    let Inspection { manifest, imports, exports, .. } = inspection;
-    Ok(Json(Component { plugin: component.label, digest: component.digest.to_string(), manifest, imports, exports }))
+pub async fn inspect(Shared(server): Shared, Path(plugin): Path<String>) -> Result<Json<Component>> {
+    let Resolved { component, inspection, .. } = server.client.resolve(&PluginRef::named(&plugin)?).await?;
+    let Inspection { manifest, imports, exports, is_command } = inspection;
+    Ok(Json(Component {
+        plugin: component.label,
+        digest: component.digest.to_string(),
+        manifest,
+        imports,
+        exports,
+        is_command,
+    }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -64,11 +73,16 @@ pub struct PushQuery {
     request_body(content((Binary = "application/wasm"))),
     responses((status = OK, description = "The plugin", body = PluginVersions))
 )]
-pub async fn push(State(server): Shared, Query(query): Query<PushQuery>, body: Body) -> Result<Json<PluginVersions>> {
-    query.name.iter().try_for_each(|name| check_name("a plugin", name))?;
+pub async fn push(Shared(server): Shared, Query(query): Query<PushQuery>, body: Body) -> Result<Json<PluginVersions>> {
+    query.name.iter().try_for_each(|name| check_owned_name("a plugin", name))?;
     let _permit = server.uploads.acquire().await?;
     let wasm = BodyLimit::new("a component", MAX_COMPONENT_BYTES).read_whole(body).await?;
-    Ok(Json(server.client.push(wasm, query.name.as_deref(), query.fallback_name.as_deref(), query.force).await?))
+    changed(
+        &server,
+        "push",
+        server.client.push(wasm, query.name.as_deref(), query.fallback_name.as_deref(), query.force).await?,
+    )
+    .await
 }
 
 /// Point NAME at the version that was in use before
@@ -78,11 +92,11 @@ pub async fn push(State(server): Shared, Query(query): Query<PushQuery>, body: B
     post, path = "/plugins/{plugin}/rollback", operation_id = "rollBackPlugin", params(("plugin" = String, Path)),
     responses((status = OK, description = "The plugin", body = PluginVersions))
 )]
-pub async fn roll_back(State(server): Shared, Path(plugin): Path<String>) -> Result<Json<PluginVersions>> {
-    let PluginRef::Named { name, version } = parse_plugin(&plugin)? else {
+pub async fn roll_back(Shared(server): Shared, Path(plugin): Path<String>) -> Result<Json<PluginVersions>> {
+    let PluginRef::Named { name, version } = PluginRef::named(&plugin)? else {
         return Err(Error::bad_request("write NAME or NAME@VERSION"));
     };
-    Ok(Json(server.client.roll_back(&name, version).await?))
+    changed(&server, "roll back to", server.client.roll_back(&name, version).await?).await
 }
 
 /// Make NAME@VERSION the current version of its name
@@ -90,11 +104,11 @@ pub async fn roll_back(State(server): Shared, Path(plugin): Path<String>) -> Res
     post, path = "/plugins/{plugin}/use", operation_id = "usePluginVersion", params(("plugin" = String, Path)),
     responses((status = OK, description = "The plugin", body = PluginVersions))
 )]
-pub async fn use_version(State(server): Shared, Path(plugin): Path<String>) -> Result<Json<PluginVersions>> {
-    let PluginRef::Named { name, version: Some(version) } = parse_plugin(&plugin)? else {
+pub async fn use_version(Shared(server): Shared, Path(plugin): Path<String>) -> Result<Json<PluginVersions>> {
+    let PluginRef::Named { name, version: Some(version) } = PluginRef::named(&plugin)? else {
         return Err(Error::bad_request("write NAME@VERSION"));
     };
-    Ok(Json(server.client.use_version(&name, version).await?))
+    changed(&server, "use", server.client.use_version(&name, version).await?).await
 }
 
 /// Delete NAME with all its versions
@@ -102,8 +116,14 @@ pub async fn use_version(State(server): Shared, Path(plugin): Path<String>) -> R
     delete, path = "/plugins/{plugin}", operation_id = "removePlugin", params(("plugin" = String, Path)),
     responses((status = NO_CONTENT, description = "It is deleted"))
 )]
-pub async fn remove(State(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
-    check_name("a plugin", &name)?;
+pub async fn remove(Shared(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
+    let full_name = server.client.plugin_name(&name, Access::Write).await?;
     server.client.remove_plugin(&name).await?;
+    server.client.log_change("remove", format!("plugin {full_name}")).await;
     Ok(StatusCode::NO_CONTENT)
+}
+
+async fn changed(server: &Server, action: &str, plugin: PluginVersions) -> Result<Json<PluginVersions>> {
+    server.client.log_change(action, format!("plugin {}", plugin.plugin)).await;
+    Ok(Json(plugin))
 }

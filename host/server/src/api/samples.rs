@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::Query;
 use serde::Deserialize;
+use taskbag_client::PluginRef;
 use taskbag_client::{NewJob, StoreClient};
 use taskbag_predict::{PredictOptions, PredictionReport};
 use taskbag_replay::{CompareOptions, Comparison, FirstTaskOutcome, RerunGrants};
@@ -12,11 +13,13 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{JobInPath, JobPath, parse_plugin};
+use super::extract::{JobInPath, JobPath, parse_seconds};
 use crate::error::{Error, Result};
 use crate::state::{Server, Shared};
 
-const DEFAULT_SAMPLE_SECONDS: u64 = 10;
+const DEFAULT_SAMPLE_TIME: Duration = Duration::from_secs(10);
+/// Only one sample runs at a time, so a long one holds up everybody else's.
+const MAX_USER_SAMPLE_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -38,13 +41,13 @@ pub struct CompareRequest {
     responses((status = OK, description = "How the outcomes differ", body = Comparison))
 )]
 pub async fn compare(
-    State(server): Shared,
+    Shared(server): Shared,
     JobInPath(handle): JobInPath,
     Json(body): Json<CompareRequest>,
 ) -> Result<Json<Comparison>> {
     let options = CompareOptions {
         import: body.import,
-        candidate: parse_plugin(&body.plugin)?,
+        candidate: PluginRef::named(&body.plugin)?,
         sample_size: body.sample.unwrap_or(CompareOptions::DEFAULT_SAMPLE_SIZE),
         offset: body.offset.unwrap_or(0),
         limit: body.limit.unwrap_or(CompareOptions::DEFAULT_LIMIT),
@@ -60,8 +63,14 @@ pub async fn compare(
 pub struct PredictQuery {
     /// Numbers of slots, separated by commas.
     workers: Option<String>,
-    /// The longest that sampling may take: 10 if left out.
-    sample_seconds: Option<u64>,
+    /// The longest that sampling may take: 10 if left out. Only an admin gets more than 60.
+    sample_seconds: Option<f64>,
+    /// How many tasks would be in progress at once.
+    in_flight: Option<usize>,
+    /// Also find the fewest slots that would finish in this time.
+    deadline_seconds: Option<f64>,
+    /// What a slot costs for an hour, in dollars.
+    slot_price: Option<f64>,
 }
 
 /// How long a job would take, from a sample of its tasks
@@ -70,14 +79,22 @@ pub struct PredictQuery {
     responses((status = OK, description = "The predictions", body = PredictionReport))
 )]
 pub async fn predict(
-    State(server): Shared,
+    Shared(server): Shared,
     Query(query): Query<PredictQuery>,
     Json(new): Json<NewJob>,
 ) -> Result<Json<PredictionReport>> {
     let workers: Result<_, _> = query.workers.iter().flat_map(|list| list.split(',')).map(str::parse).collect();
+    let sample_for = parse_seconds("sample_seconds", query.sample_seconds)?.unwrap_or(DEFAULT_SAMPLE_TIME);
     let options = PredictOptions {
         workers: workers.map_err(|_| Error::bad_request("`workers` takes numbers separated by commas"))?,
-        sample_for: Duration::from_secs(query.sample_seconds.unwrap_or(DEFAULT_SAMPLE_SECONDS)),
+        sample_for: if server.client.caller.user.is_admin() {
+            sample_for
+        } else {
+            sample_for.min(MAX_USER_SAMPLE_TIME)
+        },
+        in_flight: query.in_flight,
+        deadline: parse_seconds("deadline_seconds", query.deadline_seconds)?,
+        slot_dollars_per_hour: query.slot_price.unwrap_or(PredictOptions::DEFAULT_SLOT_DOLLARS_PER_HOUR),
         ..PredictOptions::default()
     };
     let (plugin, request) = new.resolve(&server.client).await?;
@@ -91,7 +108,7 @@ pub async fn predict(
     post, path = "/check", operation_id = "checkInput", request_body = NewJob,
     responses((status = OK, description = "The task's result, or why it failed", body = FirstTaskOutcome))
 )]
-pub async fn check(State(server): Shared, Json(new): Json<NewJob>) -> Result<Json<FirstTaskOutcome>> {
+pub async fn check(Shared(server): Shared, Json(new): Json<NewJob>) -> Result<Json<FirstTaskOutcome>> {
     let (plugin, request) = new.resolve(&server.client).await?;
     run_sample(&server, async move |client| taskbag_replay::run_first_task(&client, &plugin, request).await).await
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use taskbag_client::{Client, NewJob, ScheduleStatus, ScheduleTimes};
@@ -34,10 +34,11 @@ struct NewSchedule {
     post, path = "/schedules", operation_id = "addSchedule", request_body = NewSchedule,
     responses((status = CREATED, description = "The new schedule", body = ScheduleStatus))
 )]
-async fn add(State(server): Shared, Json(new): Json<NewSchedule>) -> Result<(StatusCode, Json<ScheduleStatus>)> {
+async fn add(Shared(server): Shared, Json(new): Json<NewSchedule>) -> Result<(StatusCode, Json<ScheduleStatus>)> {
     let NewSchedule { name, cron, zone, job } = new;
     let (plugin, request) = job.resolve(&server.client).await?;
     let schedule = server.client.add_schedule(ScheduleTimes { name, cron, zone }, &plugin, request).await?;
+    server.client.log_change("add", format!("schedule {}", schedule.name)).await;
     Ok((StatusCode::CREATED, Json(schedule)))
 }
 
@@ -46,7 +47,7 @@ async fn add(State(server): Shared, Json(new): Json<NewSchedule>) -> Result<(Sta
     get, path = "/schedules", operation_id = "listSchedules",
     responses((status = OK, description = "The schedules, by name", body = Vec<ScheduleStatus>))
 )]
-async fn list(State(server): Shared) -> Result<Json<Vec<ScheduleStatus>>> {
+async fn list(Shared(server): Shared) -> Result<Json<Vec<ScheduleStatus>>> {
     Ok(Json(server.client.schedules().await?))
 }
 
@@ -55,8 +56,9 @@ async fn list(State(server): Shared) -> Result<Json<Vec<ScheduleStatus>>> {
     delete, path = "/schedules/{name}", operation_id = "removeSchedule", params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is removed"))
 )]
-async fn remove(State(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
+async fn remove(Shared(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
     server.client.remove_schedule(&name).await?;
+    server.client.log_change("remove", format!("schedule {name}")).await;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -79,6 +81,6 @@ struct NoticeSecret {
     post, path = "/notices/secret", operation_id = "getNoticeSecret", request_body = NoticeSecretRequest,
     responses((status = OK, description = "The secret", body = NoticeSecret))
 )]
-async fn notice_secret(State(server): Shared, Json(request): Json<NoticeSecretRequest>) -> Result<Json<NoticeSecret>> {
+async fn notice_secret(Shared(server): Shared, Json(request): Json<NoticeSecretRequest>) -> Result<Json<NoticeSecret>> {
     Ok(Json(NoticeSecret { secret: server.client.notice_secret(request.renew).await? }))
 }

@@ -1,7 +1,6 @@
 //! New jobs.
 
 use axum::Json;
-use axum::extract::State;
 use axum::http::StatusCode;
 use taskbag_client::NewJob;
 
@@ -14,9 +13,10 @@ use crate::state::Shared;
     post, path = "/jobs", operation_id = "submitJob", request_body = NewJob,
     responses((status = CREATED, description = "The new job, or the one that has its key", body = JobDetail))
 )]
-pub async fn submit(State(server): Shared, Json(new): Json<NewJob>) -> Result<(StatusCode, Json<JobDetail>)> {
+pub async fn submit(Shared(server): Shared, Json(new): Json<NewJob>) -> Result<(StatusCode, Json<JobDetail>)> {
     let (plugin, request) = new.resolve(&server.client).await?;
     let job = server.client.prepare(&plugin, request).await?.submit().await?;
+    server.client.log_change("submit", format!("job {} of {}", job.id, job.code.plugin.label)).await;
     tracing::info!(job = %job.id, plugin = job.code.plugin.label, "submitted");
     Ok((StatusCode::CREATED, JobDetail::of(&server.client, &job).await?))
 }

@@ -1,11 +1,11 @@
 //! Listing a job's tasks.
 
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::Query;
 use futures::TryStreamExt;
-use serde::{Deserialize, Serialize};
-use taskbag_client::{Client, TaskInfo, TaskQuery, TaskState};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use taskbag_client::{Client, TaskPage, TaskQuery, TaskState};
+use utoipa::IntoParams;
 
 use super::extract::{JobInPath, JobPath};
 use crate::error::{Error, Result};
@@ -30,21 +30,13 @@ pub struct TasksQuery {
     limit: Option<usize>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct TaskPage {
-    tasks: Vec<TaskInfo>,
-    /// The offset of the next page, if there is one.
-    #[schema(required)]
-    next_offset: Option<usize>,
-}
-
 /// A page of a job's tasks, each before its children
 #[utoipa::path(
     get, path = "/jobs/{job}/tasks", operation_id = "listTasks", params(JobPath, TasksQuery),
     responses((status = OK, description = "The tasks", body = TaskPage))
 )]
 pub async fn list(
-    State(server): Shared,
+    Shared(server): Shared,
     JobInPath(handle): JobInPath,
     Query(TasksQuery { state, item, offset, limit }): Query<TasksQuery>,
 ) -> Result<Json<TaskPage>> {

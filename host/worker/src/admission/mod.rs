@@ -5,7 +5,11 @@
 
 mod blob_calls;
 mod permits;
+mod reservation;
 mod slot_tracking;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use permits::{Admission, Permit, PermitKind, Reservation};
+pub(crate) use permits::{Admission, Permit, PermitKind};
+pub(crate) use reservation::Reservation;
 pub(crate) use slot_tracking::SlotTracked;

@@ -1,23 +1,18 @@
-//! Grants permits to waiting tasks, by priority and within the worker's limits.
+//! Grants permits to waiting tasks within the worker's limits: to the users in turn, and by priority within a user.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::FutureExt;
 use parking_lot::Mutex;
+use taskbag_protocol::{Spec, UserName};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
+use super::reservation::Reservation;
 use crate::config::Config;
 use crate::runner::Runner;
-
-/// A few jobs can alternate task by task. If hundreds did, every pack would stay leased for minutes. So a job that had
-/// to wait keeps its place in the queue until its tasks have run for its waiting time divided by this, or for
-/// `MAX_RESERVATION`.
-const RESERVATION_DIVISOR: u32 = 4;
-const MAX_RESERVATION: Duration = Duration::from_millis(500);
 
 /// A worker's admission control. Clones share the same state.
 #[derive(Clone)]
@@ -33,15 +28,26 @@ struct Inner {
 #[derive(Default)]
 struct State {
     slots: usize,
-    /// Permits that are held.
-    in_flight: usize,
-    /// Permits that occupy a slot.
-    computing: usize,
     /// Blob calls that tasks are waiting for.
     blob_calls: usize,
     /// Whether the latest permit to be granted was exclusive.
     is_exclusive: bool,
     arrivals: u64,
+    grants: u64,
+    /// Every user that this worker has served. A permit refers to its user by the index here.
+    users: Vec<UserQueue>,
+}
+
+struct UserQueue {
+    name: UserName,
+    /// How many permits the user may hold.
+    allowance: usize,
+    /// Permits that are held.
+    in_flight: usize,
+    /// Permits that occupy a slot.
+    computing: usize,
+    /// The number of the user's latest grant.
+    last_grant: u64,
     /// Ordered by priority, place and arrival. A place is an arrival number, so jobs of equal priority alternate.
     waiters: BTreeMap<(Reverse<i32>, u64, u64), Waiter>,
 }
@@ -55,32 +61,6 @@ struct Waiter {
     sender: oneshot::Sender<Permit>,
 }
 
-/// One job's place in the queue of waiters, which its next tasks reuse for a limited run time. Clones share it.
-#[derive(Clone, Default)]
-pub(crate) struct Reservation(Arc<Mutex<ReservedPlace>>);
-
-#[derive(Default)]
-struct ReservedPlace {
-    place: u64,
-    time_left: Duration,
-}
-
-impl Reservation {
-    fn place(&self) -> Option<u64> {
-        let reserved = self.0.lock();
-        (!reserved.time_left.is_zero()).then_some(reserved.place)
-    }
-
-    fn reserve(&self, place: u64, waited: Duration) {
-        *self.0.lock() = ReservedPlace { place, time_left: (waited / RESERVATION_DIVISOR).min(MAX_RESERVATION) };
-    }
-
-    fn spend(&self, time: Duration) {
-        let mut reserved = self.0.lock();
-        reserved.time_left = reserved.time_left.saturating_sub(time);
-    }
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PermitKind {
     /// Other tasks may run at the same time.
@@ -92,6 +72,7 @@ pub(crate) enum PermitKind {
 /// One task's right to run in this worker. A new permit occupies a slot.
 pub(crate) struct Permit {
     admission: Admission,
+    user: usize,
     is_computing: bool,
     granted: Instant,
     reservation: Reservation,
@@ -112,18 +93,30 @@ impl Admission {
         self.update(|state| state.slots = slots);
     }
 
+    /// Sets how many of the user's tasks may be in progress. It starts at zero for everyone but the built-in admin.
+    pub fn set_allowance(&self, user: &UserName, allowance: usize) {
+        self.update(|state| state.user(user).allowance = allowance);
+    }
+
+    /// The most tasks of the user that can be in progress until the allowance is set again.
+    pub fn max_in_progress(&self, user: &UserName) -> usize {
+        let mut state = self.0.state.lock();
+        let user = state.user(user);
+        user.in_flight.max(user.allowance.min(self.0.max_in_flight))
+    }
+
     /// Joins the queue immediately, without waiting for the first poll. Dropping the future leaves the queue.
-    pub fn acquire(&self, priority: i32, kind: PermitKind) -> impl Future<Output = Permit> + Unpin + Send + use<> {
-        self.enqueue(priority, kind, Reservation::default())
+    pub fn acquire(&self, job: &Spec, kind: PermitKind) -> impl Future<Output = Permit> + Unpin + Send + use<> {
+        self.enqueue(job, kind, Reservation::default())
     }
 
     /// Acquires a shared permit for a job's next task, from its reserved place unless that is used up.
     pub fn acquire_next(
         &self,
-        priority: i32,
+        job: &Spec,
         reservation: &Reservation,
     ) -> impl Future<Output = Permit> + Unpin + Send + use<> {
-        self.enqueue(priority, PermitKind::Shared, reservation.clone())
+        self.enqueue(job, PermitKind::Shared, reservation.clone())
     }
 
     pub(super) fn blob_call_started(&self) {
@@ -136,7 +129,7 @@ impl Admission {
 
     fn enqueue(
         &self,
-        priority: i32,
+        job: &Spec,
         kind: PermitKind,
         reservation: Reservation,
     ) -> impl Future<Output = Permit> + Unpin + Send + use<> {
@@ -146,8 +139,9 @@ impl Admission {
         let needs_new_place = reserved_place.is_none();
         self.update(|state| {
             state.arrivals += 1;
-            let order = (Reverse(priority), reserved_place.unwrap_or(state.arrivals), state.arrivals);
-            state.waiters.insert(order, Waiter { kind, arrived, reservation, needs_new_place, sender });
+            let order = (Reverse(job.priority), reserved_place.unwrap_or(state.arrivals), state.arrivals);
+            let waiter = Waiter { kind, arrived, reservation, needs_new_place, sender };
+            state.user(&job.owner).waiters.insert(order, waiter);
         });
         let keep_alive = self.clone();
         receiver.map(move |permit| {
@@ -165,39 +159,75 @@ impl Admission {
             admitted.push(waiter);
         }
         drop(state);
-        for (place, Waiter { arrived, reservation, needs_new_place, sender, .. }) in admitted {
+        for (user, place, Waiter { arrived, reservation, needs_new_place, sender, .. }) in admitted {
             let granted = Instant::now();
             if needs_new_place {
                 reservation.reserve(place, granted - arrived);
             }
             // If the waiter has just left, the permit is dropped, which releases it.
-            sender.send(Permit { admission: self.clone(), is_computing: true, granted, reservation }).ok();
+            sender.send(Permit { admission: self.clone(), user, is_computing: true, granted, reservation }).ok();
+        }
+    }
+}
+
+impl State {
+    fn user(&mut self, name: &UserName) -> &mut UserQueue {
+        let index = self.users.iter().position(|user| user.name == *name).unwrap_or_else(|| {
+            self.users.push(UserQueue::new(name.clone()));
+            self.users.len() - 1
+        });
+        &mut self.users[index]
+    }
+
+    /// Of the users who have a waiter and may start it, the one who has least of the worker.
+    fn next_user(&mut self) -> Option<usize> {
+        self.users.iter_mut().for_each(UserQueue::drop_departed_waiters);
+        let users = self.users.iter().enumerate();
+        let ready = users.filter(|(_, user)| !user.waiters.is_empty() && user.in_flight < user.allowance);
+        ready.min_by_key(|(_, user)| (user.computing, user.in_flight, user.last_grant)).map(|(index, _)| index)
+    }
+}
+
+impl UserQueue {
+    fn new(name: UserName) -> Self {
+        let allowance = if name == UserName::ADMIN { usize::MAX } else { 0 };
+        Self { name, allowance, in_flight: 0, computing: 0, last_grant: 0, waiters: BTreeMap::new() }
+    }
+
+    fn drop_departed_waiters(&mut self) {
+        while self.waiters.first_key_value().is_some_and(|(_, waiter)| waiter.sender.is_closed()) {
+            self.waiters.pop_first();
         }
     }
 }
 
 impl Inner {
-    /// Removes the first waiter if it may start now, and returns it with its place.
-    fn admit_next(&self, state: &mut State) -> Option<(u64, Waiter)> {
-        while state.waiters.first_key_value()?.1.sender.is_closed() {
-            state.waiters.pop_first();
-        }
-        let kind = state.waiters.first_key_value()?.1.kind;
-        if state.in_flight > 0 && (kind == PermitKind::Exclusive || !self.has_room(state)) {
+    /// Removes the next waiter if it may start now, and returns it with its user and its place.
+    fn admit_next(&self, state: &mut State) -> Option<(usize, u64, Waiter)> {
+        let index = state.next_user()?;
+        let kind = state.users[index].waiters.first_key_value()?.1.kind;
+        let is_busy = state.users.iter().any(|user| user.in_flight > 0);
+        if is_busy && (kind == PermitKind::Exclusive || !self.has_room(state, &state.users[index])) {
             return None;
         }
-        state.in_flight += 1;
-        state.computing += 1;
         state.is_exclusive = kind == PermitKind::Exclusive;
-        state.waiters.pop_first().map(|((_, place, _), waiter)| (place, waiter))
+        state.grants += 1;
+        let user = &mut state.users[index];
+        user.in_flight += 1;
+        user.computing += 1;
+        user.last_grant = state.grants;
+        user.waiters.pop_first().map(|((_, place, _), waiter)| (index, place, waiter))
     }
 
-    fn has_room(&self, state: &State) -> bool {
+    fn has_room(&self, state: &State, user: &UserQueue) -> bool {
+        let in_flight: usize = state.users.iter().map(|user| user.in_flight).sum();
+        let computing: usize = state.users.iter().map(|user| user.computing).sum();
         !state.is_exclusive
-            && state.in_flight < self.max_in_flight
-            && state.computing < state.slots
+            && in_flight < self.max_in_flight
+            // Another user's tasks may run for hours, so a user who has no slot shares the threads with them.
+            && (computing < state.slots || user.computing == 0)
             // A task that waits for the store will soon need a slot again, and holds its memory in the meantime.
-            && state.computing + state.blob_calls < 2 * state.slots
+            && computing + state.blob_calls < 2 * state.slots
             && self.runner.memory_in_use() < self.max_memory_bytes
     }
 }
@@ -207,7 +237,10 @@ impl Permit {
     pub(super) fn set_computing(&mut self, is_computing: bool) {
         if self.is_computing != is_computing {
             self.is_computing = is_computing;
-            self.admission.update(|state| if is_computing { state.computing += 1 } else { state.computing -= 1 });
+            self.admission.update(|state| {
+                let user = &mut state.users[self.user];
+                if is_computing { user.computing += 1 } else { user.computing -= 1 }
+            });
         }
     }
 }
@@ -216,64 +249,9 @@ impl Drop for Permit {
     fn drop(&mut self) {
         self.reservation.spend(self.granted.elapsed());
         self.admission.update(|state| {
-            state.in_flight -= 1;
-            state.computing -= usize::from(self.is_computing);
+            let user = &mut state.users[self.user];
+            user.in_flight -= 1;
+            user.computing -= usize::from(self.is_computing);
         });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use taskbag_protocol::{Code, Pool, Spec};
-
-    use super::*;
-    use crate::runner::{LoadError, Program};
-
-    struct NoRunner;
-
-    #[async_trait::async_trait]
-    impl Runner for NoRunner {
-        async fn load(&self, _: &Pool, _: &Code, _: &Spec) -> Result<Arc<dyn Program>, LoadError> {
-            unreachable!("admission never loads code")
-        }
-
-        fn memory_in_use(&self) -> u64 {
-            0
-        }
-    }
-
-    #[test]
-    fn a_new_slot_count_applies_to_the_next_task() {
-        let admission = Admission::new(&Config::new(2), Arc::new(NoRunner));
-        let first = admission.acquire(0, PermitKind::Shared).now_or_never().unwrap();
-        let _second = admission.acquire(0, PermitKind::Shared).now_or_never().unwrap();
-        let mut third = admission.acquire(0, PermitKind::Shared);
-        admission.set_slots(1);
-        drop(first);
-        assert!((&mut third).now_or_never().is_none());
-        admission.set_slots(2);
-        assert!(third.now_or_never().is_some());
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn a_job_that_waited_keeps_its_place_until_it_has_run_for_a_quarter_of_the_wait() {
-        let admission = Admission::new(&Config::new(1), Arc::new(NoRunner));
-        let reservation = Reservation::default();
-        let blocker = admission.acquire(0, PermitKind::Shared).await;
-        let first = admission.acquire_next(0, &reservation);
-        let mut other_job = admission.acquire(0, PermitKind::Shared);
-        tokio::time::sleep(Duration::from_millis(400)).await;
-        drop(blocker);
-
-        let first = first.await;
-        let second = admission.acquire_next(0, &reservation);
-        tokio::time::sleep(Duration::from_millis(100)).await;
-        drop(first);
-        let second = second.now_or_never().expect("it goes ahead of the other job");
-
-        let mut third = admission.acquire_next(0, &reservation);
-        drop(second);
-        assert!((&mut third).now_or_never().is_none());
-        assert!((&mut other_job).now_or_never().is_some());
     }
 }

@@ -4,6 +4,7 @@ mod feed;
 mod notices;
 mod receive;
 mod serve;
+mod user_limits;
 mod watcher;
 
 pub(crate) use watcher::JobWatcher;

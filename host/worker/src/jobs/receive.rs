@@ -33,7 +33,7 @@ pub(super) async fn next_message(context: &JobContext) -> Option<(Message, Permi
             context.unless_stopped(job_changes.changed()).await?.ok()?;
             continue;
         }
-        let acquire = || context.unless_stopped(worker.admission.acquire_next(job.spec.priority, &context.reservation));
+        let acquire = || context.unless_stopped(worker.admission.acquire_next(&job.spec, &context.reservation));
         let mut permit = acquire().await?;
         if let Some(delay) = receive_delay(context) {
             drop(permit);

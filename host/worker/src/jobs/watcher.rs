@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use super::notices::Notices;
 use super::serve::serve_job;
+use super::user_limits::UserLimits;
 use crate::context::{JobContext, WorkerContext};
 use crate::panics::output_or_panic;
 use crate::retry::{BackOff, sleep_or_notified};
@@ -36,6 +37,7 @@ pub(crate) struct JobWatcher {
     /// When this worker first saw each item that a job's record lists as unsent.
     unsent_seen: BTreeMap<(JobId, Unsent), Instant>,
     notices: Notices,
+    user_limits: UserLimits,
     slots_counted_at: Option<Instant>,
     last_error: Option<String>,
 }
@@ -43,6 +45,7 @@ pub(crate) struct JobWatcher {
 impl JobWatcher {
     pub fn new(worker: Arc<WorkerContext>, report: WorkerReport) -> Self {
         Self {
+            user_limits: UserLimits::new(worker.clone()),
             worker,
             report,
             served: BTreeMap::new(),
@@ -88,6 +91,7 @@ impl JobWatcher {
             output_or_panic(joined);
         }
         self.notices.join_all().await;
+        self.user_limits.join_all().await;
     }
 
     fn max_poll_interval(&self) -> Duration {
@@ -103,6 +107,8 @@ impl JobWatcher {
         }
         let mut entries = self.worker.pool.active_jobs().await?;
         entries.retain(|entry| self.is_relevant(entry));
+        // New jobs go first, so that one does not wait for a thousand others to be read.
+        entries.sort_by_key(|entry| self.served.contains_key(&entry.job));
         self.entries_seen.retain(|job, (seen, _)| entries.iter().any(|entry| entry.job == *job && entry.is_same(seen)));
         let mut outcome = Ok(());
         let mut running = BTreeSet::new();
@@ -118,6 +124,7 @@ impl JobWatcher {
         for (_, context) in self.served.extract_if(.., |job, _| !running.contains(job)) {
             context.ended.cancel();
         }
+        self.user_limits.retain(&self.served.values().map(|context| context.job().spec.owner.clone()).collect());
         outcome
     }
 
@@ -163,6 +170,7 @@ impl JobWatcher {
             return;
         }
         tracing::info!(job = %id, "serving {}", job.code.plugin.label);
+        self.user_limits.add(&job.spec.owner);
         let context = Arc::new(JobContext::new(self.worker.clone(), job));
         let spawned = self.serving.spawn(serve_job(context.clone()));
         self.serving_jobs.insert(spawned.id(), id);

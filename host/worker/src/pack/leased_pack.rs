@@ -83,7 +83,7 @@ impl LeasedPack {
         // A suspect runs alone, unless it is a rank, which cannot finish without the other ranks.
         if self.pack.is_suspect && tasks[0].rank.is_none() {
             drop(permit);
-            let exclusive = context.worker.admission.acquire(job.spec.priority, PermitKind::Exclusive);
+            let exclusive = context.worker.admission.acquire(&job.spec, PermitKind::Exclusive);
             let Some(granted) = context.unless_stopped(exclusive).await else { return self.release().await };
             permit = granted;
         }

@@ -130,7 +130,7 @@ impl Slice {
         let mut straggler_watch = None;
         while !self.running.is_empty() || self.has_unstarted() {
             if self.has_unstarted() && next_permit.is_none() {
-                next_permit = Some(context.worker.admission.acquire_next(job.spec.priority, &context.reservation));
+                next_permit = Some(context.worker.admission.acquire_next(&job.spec, &context.reservation));
             }
             // The slice's timer is paused while no task runs.
             let paused_at = self.running.is_empty().then(Instant::now).filter(|now| *now < slice_timer.deadline());

@@ -16,7 +16,6 @@ use crate::job_view::pipeline::{describe, describe_plan};
 use crate::job_view::progress::warn_if_unserved;
 use crate::job_view::sweep::write_results;
 use crate::output::print_stderr;
-use crate::process::runtime::cores;
 use crate::user_files::remember_paths;
 
 #[derive(clap::Args)]
@@ -59,14 +58,15 @@ impl RunPipeline {
     pub async fn run(self, context: &Context) -> Result<()> {
         let pipeline = NewPipeline::read(&self.file)?;
         let results = pipeline.steps.iter().filter_map(|step| step.name.clone().zip(step.results.clone())).collect();
-        let count = if self.detach || self.dry_run { 0 } else { self.workers.unwrap_or_else(cores) };
+        let count =
+            if self.detach || self.dry_run { 0 } else { self.workers.unwrap_or_else(|| context.default_slots()) };
         let slots = self.slots.slots(count, &self.secret)?;
-        let client = context.store_client(if count > 0 { slots.config.in_flight } else { 1 }).await?;
+        let client = context.client_for(&slots).await?;
         let run = client.run_pipeline(pipeline, self.dry_run).await.with_context(|| self.file.display().to_string())?;
         if self.dry_run {
             return context.show(&run.status, describe_plan(&run.status));
         }
-        let steps = Steps { context, client: &client, run: &run, results };
+        let steps = Steps { context, client: &*client, run: &run, results };
         for (step, job) in steps.jobs().filter(|(step, _)| step.runs) {
             remember_paths(job, &run.local_paths[&step.name]);
         }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use taskbag_client::{Client, ScheduleTimes};
+use taskbag_client::ScheduleTimes;
 
 use crate::args::JobArgs;
 use crate::context::Context;
@@ -50,7 +50,7 @@ impl ScheduleCommand {
 
 impl Add {
     async fn run(self, context: &Context) -> Result<()> {
-        let client = context.store_client(1).await?;
+        let client = context.client().await?;
         let (plugin, request) = self.job.request(&client, "taskbag schedule add NAME --cron EXPR").await?;
         let times = ScheduleTimes { name: self.schedule, cron: self.cron, zone: self.zone };
         let schedule = client.add_schedule(times, &plugin, request).await?;

@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use taskbag_client::{
-    CheckedItems, Client, Digest, Error, JobId, Prepared, RowFormat, State, StoreClient, usage_error,
-};
+use taskbag_client::{CheckedItems, Client, Digest, Error, JobId, PreparedJob, RowFormat, State, usage_error};
 use tokio::task::spawn_blocking;
 
 use crate::args::{ItemArgs, JobArgs, SlotArgs, slot_count};
@@ -27,7 +25,7 @@ pub struct Map {
     #[command(flatten)]
     item_args: ItemArgs,
     /// How many slots to run in this process; 0 leaves the job to the pool [default: one for each core, or 0 with
-    /// --group]
+    /// --group or --server]
     #[arg(long, value_name = "N", value_parser = slot_count())]
     workers: Option<usize>,
     /// Add the items, print the job's id and return; `wait` then writes the results
@@ -45,17 +43,17 @@ impl Map {
         if self.job.items_from.is_some() {
             usage_error!("`map` takes its items from --items: use `taskbag run --items-from`");
         }
-        let slot_count = if self.detach { 0 } else { self.workers.unwrap_or_else(|| self.job.default_slots()) };
+        let slot_count = if self.detach { 0 } else { self.workers.unwrap_or_else(|| self.job.default_slots(context)) };
         let slots = self.slots.slots(slot_count, &self.job.secret)?;
-        let client = context.store_client(if slot_count > 0 { slots.config.in_flight } else { 1 }).await?;
+        let client = context.client_for(&slots).await?;
         let (plugin, mut request) = self.job.request(&client, "taskbag map").await?;
         request.template.is_open_bag = true;
         let source = self.item_args.open(Some(&self.items))?;
         let items = spawn_blocking(|| source.check()).await??;
 
-        let prepared = client.prepare(&plugin, request).await?;
+        let prepared = client.prepare_job(&plugin, request).await?;
         let local_paths = prepared.local_paths().clone();
-        let job = self.start_or_resume(&client, prepared, &items).await?;
+        let job = self.start_or_resume(&*client, prepared, &items).await?;
         remember_paths(job, &local_paths);
         client.add_numbered_items(job, items.source).await?;
         let status = client.close(job).await?;
@@ -64,12 +62,17 @@ impl Map {
         }
         let (job, mut files) =
             ForegroundJob { context, client: &client, job: status.info, slots, local_paths }.wait().await?;
-        files.extend(write_results(context, &client, &job, Some(self.results)).await?);
-        report_outcome(context, &client, &job, &files).await
+        files.extend(write_results(context, &*client, &job, Some(self.results)).await?);
+        report_outcome(context, &*client, &job, &files).await
     }
 
     /// Returns the job of an unfinished sweep that has the same items, code and settings, or else submits `prepared`.
-    async fn start_or_resume(&self, client: &StoreClient, prepared: Prepared, items: &CheckedItems) -> Result<JobId> {
+    async fn start_or_resume(
+        &self,
+        client: &dyn Client,
+        prepared: Box<dyn PreparedJob>,
+        items: &CheckedItems,
+    ) -> Result<JobId> {
         let sweep = SavedSweep {
             results: std::path::absolute(&self.results)?,
             fingerprint: Digest::of(&[prepared.fingerprint().0, items.digest.0].concat()),
@@ -83,10 +86,14 @@ impl Map {
             prepared.discard().await;
             return outcome;
         }
-        if let Err(error) = sweep.save_as_only(prepared.handle.id()) {
-            print_stderr(format_args!("warning: only `taskbag wait JOB --out FILE` can resume this sweep: {error:#}"));
-        }
-        let job = prepared.submit().await?.id;
+        let mut save = |job| {
+            if let Err(error) = sweep.save_as_only(job) {
+                print_stderr(format_args!(
+                    "warning: only `taskbag wait JOB --out FILE` can resume this sweep: {error:#}"
+                ));
+            }
+        };
+        let job = prepared.start(&mut save).await?.id;
         print_stderr(format_args!(
             "Job {job} has {}. If it is stopped, the same command resumes it.",
             count(items.count, "item")

@@ -69,7 +69,7 @@ impl Results {
         // While more rows are to come, a later one may have a field that the earlier ones lack.
         let expects_more = self.follow && job.state == State::Running;
         if !expects_more {
-            check_columns(client.as_ref(), job.id, &self.columns).await?;
+            check_columns(&*client, job.id, &self.columns).await?;
         }
         let options =
             ReadOptions { in_order: self.csv && self.follow, take: self.take, lease: self.lease, limit: self.limit };
@@ -92,7 +92,7 @@ impl Results {
             bail!("interrupted; the rows that were not printed are left for other takers");
         }
         if expects_more {
-            check_columns(client.as_ref(), job.id, &self.columns).await?;
+            check_columns(&*client, job.id, &self.columns).await?;
         }
         report_missing_rows(job.id, state, is_complete)
     }

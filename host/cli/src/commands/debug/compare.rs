@@ -1,7 +1,8 @@
 //! `compare`, which runs a sample of a job's tasks with its current code and with a candidate.
 
 use anyhow::Result;
-use taskbag_client::{Client, JobRef};
+use serde_json::json;
+use taskbag_client::JobRef;
 use taskbag_replay::{
     CompareOptions, Comparison, Counts, Difference, Finding, MAX_RERUNS_AT_ONCE, PhaseCounts, compare,
 };
@@ -10,6 +11,7 @@ use super::grants::GrantArgs;
 use crate::args::Replacement;
 use crate::context::Context;
 use crate::output::{count, table};
+use crate::pool_client::PoolClient;
 
 #[derive(clap::Args)]
 pub struct Compare {
@@ -37,8 +39,16 @@ impl Compare {
             limit: self.limit,
             grants: self.grants.read()?,
         };
-        let client = context.store_client(MAX_RERUNS_AT_ONCE).await?;
-        let comparison = compare(&client, client.resolve_job(&self.job).await?, &options).await?;
+        let client = context.client_with_room_for(MAX_RERUNS_AT_ONCE).await?;
+        let job = client.resolve_job(&self.job).await?;
+        let comparison: Comparison = match &client {
+            PoolClient::Server(server) if options.grants.is_empty() => {
+                let settings =
+                    json!({ "import": options.import, "sample": options.sample_size, "limit": options.limit });
+                server.compare(job, &options.candidate, settings).await?
+            }
+            _ => compare(client.store("a sample with the network or a secret")?, job, &options).await?,
+        };
         context.show(&comparison, describe(&comparison))
     }
 }

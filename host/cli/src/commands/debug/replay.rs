@@ -57,7 +57,7 @@ impl Replay {
         let source = self.source.to_string_lossy();
         if let Some(task) = &self.task {
             let client = context.store_client(1).await?;
-            let job = client.resolve_job(&source.parse()?).await?;
+            let job = client.resolve_job(&source.as_ref().into()).await?;
             return Ok((Replayer::from_store(&client, job, task).await?, client));
         }
         if !self.source.exists() && check_name("a job", &source).is_ok() && self.source.extension().is_none() {
@@ -66,7 +66,7 @@ impl Replay {
         let replayer = Replayer::from_file(&self.source)?;
         let client = match self.swap.as_ref().map(|swap| &swap.plugin) {
             None => context.client_without_store()?,
-            Some(PluginRef::Named { .. }) => context.store_client(1).await?,
+            Some(PluginRef::Named { .. } | PluginRef::DataSet(_)) => context.store_client(1).await?,
             // The store is only wanted for what the saved run did not read.
             Some(PluginRef::File(_)) => context.store_client(1).await.or_else(|_| context.client_without_store())?,
         };

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use bytes::Bytes;
-use taskbag_protocol::{DATA_SCHEME, Item};
+use taskbag_protocol::{Access, DATA_SCHEME, Item};
 
 use crate::error::{Context, Result, invalid_input};
 use crate::items::{Ids, ItemFormat, ItemSource};
@@ -45,7 +45,7 @@ impl StoreClient {
             _ => invalid_input!("{given} is over the limit of {} MiB: use `taskbag map`", MAX_FILE_BYTES >> 20),
         };
         if let Some(name) = given.strip_prefix(DATA_SCHEME) {
-            let data_set = self.pool.data_set(name).await?;
+            let data_set = self.pool.data_set(&self.data_set_name(name, Access::Read).await?.to_string()).await?;
             if data_set.folder_size.is_some() {
                 invalid_input!("items come from a file, and {given} is a folder");
             }

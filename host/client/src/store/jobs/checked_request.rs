@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 use taskbag_protocol::command_options::{ARGS, GLOB};
-use taskbag_protocol::{Code, FilePattern, Item, Spec};
+use taskbag_protocol::{Access, Code, FilePattern, Item, Spec};
 
 use super::job_files::JobFiles;
 use super::options;
@@ -32,6 +32,8 @@ impl StoreClient {
         planned: &PlannedJobs,
     ) -> Result<CheckedRequest> {
         request.check()?;
+        self.caller.check_grants(&request.template)?;
+        self.check_room(self.caller.name()).await?;
         let manifest = plugin.manifest()?;
         let mut options = options::complete(manifest, &request.options)?;
         let mut chosen = BTreeMap::new();
@@ -45,7 +47,10 @@ impl StoreClient {
             usage_error!("{} is a WASI command, whose items are files: use `taskbag each`", plugin.component.label);
         }
         let pattern = if runs_command { command_pattern(&options)? } else { FilePattern::default() };
-        let files = JobFiles::from_options(manifest, &mut options, request.reads_files, &pattern)?;
+        let mut files = JobFiles::from_options(manifest, &mut options, request.reads_files, &pattern)?;
+        for (_, name) in &mut files.data_sets {
+            *name = self.data_set_name(name, Access::Read).await?.to_string();
+        }
         if let Some(output) = files.outputs.iter().find(|output| is_for_bag && !output.is_folder) {
             usage_error!("an open bag gives rows and no files, except in a folder, so it cannot take {}", output.key);
         }
@@ -68,6 +73,7 @@ impl StoreClient {
             None => Vec::new(),
         };
         let spec = Spec {
+            owner: self.caller.name().clone(),
             options: Value::Object(options).to_string(),
             inputs: Vec::new(),
             data_sets: BTreeMap::new(),
@@ -84,7 +90,7 @@ impl StoreClient {
 }
 
 /// Checks a command's options, and returns the pattern that selects its files.
-fn command_pattern(options: &Map<String, Value>) -> Result<FilePattern> {
+pub(crate) fn command_pattern(options: &Map<String, Value>) -> Result<FilePattern> {
     let mut arguments = options.get(ARGS).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
     if arguments.any(|argument| argument.contains('\0')) {
         usage_error!("a program's arguments cannot contain a NUL character");

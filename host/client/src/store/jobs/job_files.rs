@@ -19,13 +19,13 @@ use crate::usage_error;
 #[derive(Default)]
 pub(crate) struct JobFiles {
     /// Each option that names a data set, and that name.
-    data_sets: Vec<(OptionSpec, String)>,
+    pub data_sets: Vec<(OptionSpec, String)>,
     /// Each option that names another job's output, and that `JOB/OPTION`.
     pub job_outputs: Vec<(OptionSpec, String)>,
     /// Each option that names a file on this machine.
-    uploads: Vec<(String, FileSet)>,
+    pub uploads: Vec<(String, FileSet)>,
     /// Each option that names a folder on this machine.
-    folder_uploads: Vec<(String, InputFolder)>,
+    pub folder_uploads: Vec<(String, InputFolder)>,
     pub outputs: Vec<OutputFile>,
     /// Empty unless the request may use this machine's files.
     pub local_paths: LocalPaths,

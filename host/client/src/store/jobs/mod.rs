@@ -2,11 +2,11 @@
 
 mod bag_items;
 pub(crate) mod checked_request;
-mod download;
 pub(crate) mod job_files;
 pub(crate) mod logs;
 mod lookup;
-mod options;
+pub(crate) mod options;
+pub(crate) mod outputs;
 mod redo;
 pub(crate) mod sources;
 mod status;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use taskbag_protocol::{ChainedInput, JOB_SCHEME, JobId, Spec};
+use taskbag_protocol::{Access, ChainedInput, JOB_SCHEME, JobId, Spec};
 use taskbag_sandbox::OptionSpec;
 
 use super::job_files::check_kind;
@@ -22,7 +22,7 @@ impl StoreClient {
         let id = self.find_job_id(job).await?;
         match planned.get(&id) {
             Some(spec) => Ok((id, spec.clone())),
-            None => Ok((id, self.pool.job_handle(id).job().await?.spec)),
+            None => Ok((id, self.authorized_job(&self.pool.job_handle(id), Access::Read).await?.spec)),
         }
     }
 

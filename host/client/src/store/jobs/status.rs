@@ -55,6 +55,7 @@ impl StoreClient {
         Ok(Status {
             job: job.id,
             name: job.spec.name.clone(),
+            owner: job.spec.owner.clone(),
             state: job.state,
             paused: job.paused,
             waiting_for: self.waiting_for(job).await?,

@@ -1,16 +1,18 @@
 //! Turning a request into a running job.
 
+use async_trait::async_trait;
 use futures::future::{join_all, try_join_all};
 use taskbag_protocol::{Digest, Error, Input, Item, Job, JobHandle, JobId, Spec, WorkerId, record};
 
 use super::checked_request::CheckedRequest;
 use super::job_files::JobFiles;
 use super::sources::PlannedJobs;
-use crate::client::BeforeStart;
+use crate::client::{OnJobId, PreparedJob};
 use crate::error::{Result, fail, invalid_input};
 use crate::files::local_paths::LocalPaths;
 use crate::files::upload::InPlaceInputs;
 use crate::store::store_client::StoreClient;
+use crate::types::job::JobInfo;
 use crate::types::plugin::Resolved;
 use crate::types::request::Request;
 
@@ -28,16 +30,6 @@ pub struct Prepared {
 }
 
 impl StoreClient {
-    /// Like [`Client::submit`](crate::Client::submit), but it reads no status, so nothing can fail once the job runs.
-    pub async fn start_job(&self, plugin: &Resolved, request: Request, before_start: BeforeStart<'_>) -> Result<Job> {
-        let prepared = self.prepare(plugin, request).await?;
-        if let Err(error) = before_start(prepared.handle.id(), &prepared.local_paths) {
-            prepared.discard().await;
-            return Err(error);
-        }
-        prepared.submit().await
-    }
-
     /// Checks the request and stores the job's inputs, without starting it.
     pub async fn prepare(&self, plugin: &Resolved, request: Request) -> Result<Prepared> {
         self.prepare_with(plugin, request, None).await
@@ -76,13 +68,13 @@ impl StoreClient {
     }
 }
 
-impl Prepared {
-    pub fn local_paths(&self) -> &LocalPaths {
+#[async_trait]
+impl PreparedJob for Prepared {
+    fn local_paths(&self) -> &LocalPaths {
         &self.local_paths
     }
 
-    /// Equal for two jobs only if they have the same code, options, input files and settings.
-    pub fn fingerprint(&self) -> Digest {
+    fn fingerprint(&self) -> Digest {
         let mut spec = self.spec.clone();
         // The folder is the job's own, and the content names the bytes.
         spec.inputs.iter_mut().for_each(|input| input.folder.clear());
@@ -91,6 +83,17 @@ impl Prepared {
         Digest::of(&record::encode(&(spec, &self.code)))
     }
 
+    async fn start(self: Box<Self>, on_id: OnJobId<'_>) -> Result<JobInfo> {
+        on_id(self.handle.id());
+        Ok(JobInfo::from(&self.submit().await?))
+    }
+
+    async fn discard(self: Box<Self>) {
+        Prepared::discard(*self).await;
+    }
+}
+
+impl Prepared {
     /// If an earlier submission had the same key, returns its job instead.
     pub async fn submit(mut self) -> Result<Job> {
         if let Some(outcome) = self.check_before_submitting().await.transpose() {

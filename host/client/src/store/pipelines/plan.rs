@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
-use taskbag_protocol::{DATA_SCHEME, Digest, Item, JOB_SCHEME, JobId, OwnedName, Pipeline, PipelineStep, State};
+use taskbag_protocol::{DATA_SCHEME, Digest, Item, JOB_SCHEME, JobId, Pipeline, PipelineStep, State};
 use taskbag_sandbox::OptionKind;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::files::local_paths::LocalPaths;
-use crate::pipelines::{NewPipeline, Step, step_output};
+use crate::pipelines::{NewPipeline, Step, start_paths_at, step_output};
 use crate::rows::encoder::RowFormat;
 use crate::store::jobs::checked_request::CheckedRequest;
 use crate::store::jobs::sources::PlannedJobs;
@@ -41,7 +41,6 @@ struct Planner<'a> {
 impl StoreClient {
     /// Returns the steps, each after those that it needs.
     pub(super) async fn plan_pipeline(&self, pipeline: NewPipeline) -> Result<Vec<PlannedStep>> {
-        OwnedName::parse("a pipeline", &pipeline.name).map_err(|why| Error::Usage(why.to_string()))?;
         if !(1..=MAX_STEPS).contains(&pipeline.steps.len()) {
             usage_error!("a pipeline must have from 1 to {MAX_STEPS} steps");
         }
@@ -122,24 +121,19 @@ impl Planner<'_> {
             let step = self.steps.iter().find(|step| step.record.name == name);
             step.expect("the steps are in order").record.job
         };
-        let from_folder = |value: &mut String| {
-            let is_stored = value.starts_with(DATA_SCHEME) || value.starts_with(JOB_SCHEME);
-            if let Some(folder) = self.folder.filter(|_| !is_stored) {
-                *value = folder.join(&value).to_string_lossy().into_owned();
-            }
-        };
-        for option in &plugin.manifest()?.options {
-            let Some(Value::String(value)) = request.options.get_mut(&option.name) else { continue };
-            match option.kind {
-                OptionKind::Input | OptionKind::InputFolder => match step_output(value)? {
-                    Some((step, output)) => *value = format!("{JOB_SCHEME}{}/{output}", job_of(step)),
-                    None => from_folder(value),
-                },
-                OptionKind::Output | OptionKind::OutputFolder => from_folder(value),
-                _ => {}
+        let manifest = plugin.manifest()?;
+        for option in
+            manifest.options.iter().filter(|it| matches!(it.kind, OptionKind::Input | OptionKind::InputFolder))
+        {
+            if let Some(Value::String(value)) = request.options.get_mut(&option.name)
+                && let Some((step, output)) = step_output(value)?
+            {
+                *value = format!("{JOB_SCHEME}{}/{output}", job_of(step));
             }
         }
-        request.items.iter_mut().for_each(from_folder);
+        if let Some(folder) = self.folder {
+            start_paths_at(folder, request, manifest);
+        }
         for JobRef(name) in request.after.iter_mut().chain(&mut request.items_from) {
             *name = job_of(name).to_string();
         }

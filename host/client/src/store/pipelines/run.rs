@@ -10,7 +10,8 @@ use crate::store::jobs::submit::Prepared;
 use crate::store::store_client::StoreClient;
 
 impl StoreClient {
-    pub(crate) async fn start_pipeline(&self, new: NewPipeline, is_dry_run: bool) -> Result<PipelineRun> {
+    pub(crate) async fn start_pipeline(&self, mut new: NewPipeline, is_dry_run: bool) -> Result<PipelineRun> {
+        new.name = self.new_private_name("a pipeline", &new.name)?.to_string();
         let name = new.name.clone();
         let steps = self.plan_pipeline(new).await?;
         let local_paths =

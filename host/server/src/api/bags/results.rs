@@ -1,21 +1,20 @@
 //! Reading, taking and acknowledging an open bag's rows.
 
-use std::time::Duration;
-
 use axum::Json;
-use axum::extract::{ConnectInfo, FromRequestParts, Query, State};
+use axum::extract::{ConnectInfo, FromRequestParts, Query};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Version, header};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
-use taskbag_client::{BagRow, RowEncoder, RowFormat, RowStream};
+use taskbag_client::{BagRow, Client, RowEncoder, RowFormat, RowStream};
 use taskbag_protocol::{JobHandle, ReadOptions, ResumePoint, RowKey};
 use utoipa::{IntoParams, ToSchema};
 
 use super::items::Format;
 use super::row_stream::{as_events, as_lines, chunks};
-use crate::api::events::{NO_PROXY_BUFFERING, event_stream};
-use crate::api::extract::{JobInPath, JobPath};
+use crate::api::body::{NO_PROXY_BUFFERING, json_lines};
+use crate::api::events::event_stream;
+use crate::api::extract::{JobInPath, JobPath, parse_seconds};
 use crate::api::files::content_disposition;
 use crate::connection::ConnectionHandle;
 use crate::error::{Error, Result};
@@ -37,6 +36,9 @@ pub struct RowsQuery {
     limit: Option<usize>,
     /// Only for `take`. Each row gets a `key`, and goes to another taker unless that is acknowledged in this time.
     lease_seconds: Option<f64>,
+    /// Give each row its `key`, also without a lease.
+    #[serde(default)]
+    keys: bool,
     /// The middleware has already checked it.
     #[serde(rename = "ticket")]
     #[param(ignore)]
@@ -79,7 +81,7 @@ impl<S: Sync> FromRequestParts<S> for Recipient {
     )))
 )]
 pub async fn read(
-    State(server): Shared,
+    Shared(server): Shared,
     JobInPath(handle): JobInPath,
     Query(query): Query<RowsQuery>,
     recipient: Recipient,
@@ -88,6 +90,22 @@ pub async fn read(
         return Err(Error::bad_request("lease_seconds applies only to POST jobs/JOB/take"));
     }
     send_rows(&server, &handle, query, recipient, false).await
+}
+
+/// An open bag's rows so far, in the order of the items, each with its item as `input`
+#[utoipa::path(
+    get, path = "/jobs/{job}/inputs", operation_id = "getInputs", params(JobPath),
+    responses((status = OK, description = "The rows", body = String, content_type = "application/jsonl"))
+)]
+pub async fn with_inputs(
+    Shared(server): Shared,
+    JobInPath(handle): JobInPath,
+    recipient: Recipient,
+) -> Result<Response> {
+    if let Some(connection) = recipient.http_1_0 {
+        connection.reset_if_broken();
+    }
+    json_lines(server.client.input_rows(handle.id()), server.stop.clone()).await
 }
 
 /// The rows that no other taker has
@@ -100,7 +118,7 @@ pub async fn read(
     )))
 )]
 pub async fn take(
-    State(server): Shared,
+    Shared(server): Shared,
     JobInPath(handle): JobInPath,
     Query(query): Query<RowsQuery>,
     recipient: Recipient,
@@ -136,8 +154,7 @@ async fn send_rows(
     if !handle.job().await?.spec.is_open_bag {
         return Err(Error::bad_request(format!("job {} is not an open bag: its status holds its result", handle.id())));
     }
-    let lease = query.lease_seconds.map(Duration::try_from_secs_f64).transpose();
-    let lease = lease.map_err(|why| Error::bad_request(format!("lease_seconds: {why}")))?;
+    let lease = parse_seconds("lease_seconds", query.lease_seconds)?;
     let is_csv = query.format == Some(Format::Csv);
     let options = ReadOptions { in_order: query.follow && (query.ordered || is_csv), take, lease, limit: query.limit };
     let mut rows = RowStream::new(handle, options, query.follow)?;
@@ -160,6 +177,6 @@ async fn send_rows(
         (header::CONTENT_TYPE, media_type.to_owned()),
         (header::CONTENT_DISPOSITION, content_disposition(&format!("{}.{extension}", handle.id()))),
     ];
-    let body = as_lines(chunks, RowEncoder { format, shows_keys: lease.is_some() });
+    let body = as_lines(chunks, RowEncoder { format, shows_keys: query.keys || lease.is_some() });
     Ok((headers, NO_PROXY_BUFFERING, body).into_response())
 }

@@ -2,14 +2,14 @@
 
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::State;
 use axum::http::StatusCode;
 use serde::Deserialize;
+use taskbag_client::PluginRef;
 use taskbag_client::RetryOptions;
 use utoipa::ToSchema;
 
 use super::detail::JobDetail;
-use crate::api::extract::{JobInPath, JobPath, parse_plugin, parse_timeout};
+use crate::api::extract::{JobInPath, JobPath, parse_seconds};
 use crate::error::{Error, Result};
 use crate::state::Shared;
 
@@ -18,7 +18,7 @@ use crate::state::Shared;
     post, path = "/jobs/{job}/cancel", operation_id = "cancelJob", params(JobPath),
     responses((status = OK, description = "The cancelled job", body = JobDetail))
 )]
-pub async fn cancel(State(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
+pub async fn cancel(Shared(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
     JobDetail::of(&server.client, &handle.cancel().await?).await
 }
 
@@ -27,7 +27,7 @@ pub async fn cancel(State(server): Shared, JobInPath(handle): JobInPath) -> Resu
     post, path = "/jobs/{job}/pause", operation_id = "pauseJob", params(JobPath),
     responses((status = OK, description = "The paused job", body = JobDetail))
 )]
-pub async fn pause(State(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
+pub async fn pause(Shared(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
     JobDetail::of(&server.client, &handle.pause().await?).await
 }
 
@@ -36,7 +36,7 @@ pub async fn pause(State(server): Shared, JobInPath(handle): JobInPath) -> Resul
     post, path = "/jobs/{job}/resume", operation_id = "resumeJob", params(JobPath),
     responses((status = OK, description = "The job", body = JobDetail))
 )]
-pub async fn resume(State(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
+pub async fn resume(Shared(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
     JobDetail::of(&server.client, &handle.resume().await?).await
 }
 
@@ -59,12 +59,12 @@ pub struct Retry {
     post, path = "/jobs/{job}/retry", operation_id = "retryJob", params(JobPath), request_body = Option<Retry>,
     responses((status = OK, description = "The running job", body = JobDetail))
 )]
-pub async fn retry(State(server): Shared, JobInPath(handle): JobInPath, body: Bytes) -> Result<Json<JobDetail>> {
+pub async fn retry(Shared(server): Shared, JobInPath(handle): JobInPath, body: Bytes) -> Result<Json<JobDetail>> {
     // The body is optional, whatever content type the request names.
     let retry = if body.is_empty() { Ok(Retry::default()) } else { serde_json::from_slice(&body) };
     let Retry { keep_results, memory_bytes, written_bytes, timeout_seconds, attempts } =
         retry.map_err(|why| Error::bad_request(why.to_string()))?;
-    let timeout = parse_timeout(timeout_seconds)?;
+    let timeout = parse_seconds("timeout_seconds", timeout_seconds)?;
     let options = RetryOptions { keep_results, memory_bytes, timeout, attempts, written_bytes };
     JobDetail::of(&server.client, &server.client.retry_job(&handle, options).await?).await
 }
@@ -82,7 +82,7 @@ pub struct Redo {
     responses((status = OK, description = "The job", body = JobDetail))
 )]
 pub async fn redo(
-    State(server): Shared,
+    Shared(server): Shared,
     JobInPath(handle): JobInPath,
     Json(redo): Json<Redo>,
 ) -> Result<Json<JobDetail>> {
@@ -114,10 +114,10 @@ pub struct Replacement {
     responses((status = OK, description = "The job, with its new code", body = JobDetail))
 )]
 pub async fn swap(
-    State(server): Shared,
+    Shared(server): Shared,
     JobInPath(handle): JobInPath,
     Json(new): Json<Replacement>,
 ) -> Result<Json<JobDetail>> {
-    let job = server.client.swap_code(&handle, new.import.as_deref(), &parse_plugin(&new.plugin)?).await?;
+    let job = server.client.swap_code(&handle, new.import.as_deref(), &PluginRef::named(&new.plugin)?).await?;
     JobDetail::of(&server.client, &job).await
 }

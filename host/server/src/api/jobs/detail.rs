@@ -1,18 +1,23 @@
 //! A job's status, with what it was asked to do.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use axum::Json;
-use axum::extract::State;
-use serde::Serialize;
+use axum::extract::Query;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use taskbag_client::{JobFileNames, RetryOutlook, Status, StoreClient};
+use taskbag_client::{Client, JobFileNames, JobInfo, RetryOutlook, Status, StoreClient};
 use taskbag_protocol::Job;
-use utoipa::ToSchema;
+use tokio::time::timeout;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::api::extract::{JobInPath, JobPath};
 use crate::error::Result;
 use crate::state::Shared;
+
+/// Well within the idle timeouts of common proxies.
+const MAX_WAIT: Duration = Duration::from_secs(20);
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Job)]
@@ -34,6 +39,12 @@ pub struct JobDetail {
     keep: bool,
     /// Whether running the failed tasks again, with the same limits, could give another outcome.
     retry_may_help: bool,
+    /// For the command line. Its values may change between releases.
+    #[schema(value_type = Option<String>, required)]
+    retry_outlook: Option<RetryOutlook>,
+    /// For the command line. Its fields may change between releases.
+    #[schema(value_type = Object)]
+    info: JobInfo,
 }
 
 impl JobDetail {
@@ -53,6 +64,8 @@ impl JobDetail {
             secrets: job.spec.grants.secrets.clone(),
             keep: job.spec.keep,
             retry_may_help: status.retry_outlook > Some(RetryOutlook::SameFailure),
+            retry_outlook: status.retry_outlook,
+            info: status.info.clone(),
             status,
         })
     }
@@ -63,6 +76,34 @@ impl JobDetail {
     get, path = "/jobs/{job}", operation_id = "getJob", params(JobPath),
     responses((status = OK, description = "The job", body = JobDetail))
 )]
-pub async fn show(State(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
+pub async fn show(Shared(server): Shared, JobInPath(handle): JobInPath) -> Result<Json<JobDetail>> {
     JobDetail::of(&server.client, &handle.job().await?).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct InfoQuery {
+    /// Answer when the job has ended, or after 20 seconds.
+    #[serde(default)]
+    wait: bool,
+}
+
+/// Only the `info` of a job's status, which is much cheaper
+#[utoipa::path(
+    get, path = "/jobs/{job}/info", operation_id = "getJobInfo", params(JobPath, InfoQuery),
+    responses((status = OK, description = "The job's state and settings", body = Object))
+)]
+pub async fn info(
+    Shared(server): Shared,
+    JobInPath(handle): JobInPath,
+    Query(query): Query<InfoQuery>,
+) -> Result<Json<JobInfo>> {
+    if query.wait
+        && let Some(Ok(ended)) =
+            server.stop.run_until_cancelled(timeout(MAX_WAIT, server.client.wait(handle.id()))).await
+    {
+        return Ok(Json(ended?));
+    }
+    Ok(Json(server.client.job(handle.id()).await?))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::Query;
 use serde::Deserialize;
 use taskbag_client::{JobQuery, schema};
 use taskbag_protocol::UserName;
@@ -42,7 +42,7 @@ pub struct ListQuery {
     get, path = "/jobs", operation_id = "listJobs", params(ListQuery),
     responses((status = OK, description = "The jobs, the newest first", body = Vec<JobDetail>))
 )]
-pub async fn search(State(server): Shared, Query(query): Query<ListQuery>) -> Result<Json<Vec<JobDetail>>> {
+pub async fn search(Shared(server): Shared, Query(query): Query<ListQuery>) -> Result<Json<Vec<JobDetail>>> {
     let ListQuery { search, state, owner, running_first, offset, limit } = query;
     if search.len() > MAX_SEARCH_BYTES {
         return Err(Error::bad_request(format!("a search may have {MAX_SEARCH_BYTES} bytes")));

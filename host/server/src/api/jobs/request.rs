@@ -24,22 +24,8 @@ pub async fn show(JobInPath(handle): JobInPath) -> Result<Json<NewJob>> {
         plugin: job.code.plugin.label.clone(),
         options,
         with: info.with,
-        name: info.name,
-        open_bag: spec.is_open_bag && !spec.runs_command && spec.items_from.is_none(),
-        allow_net: spec.grants.hosts.clone(),
-        net_rate: Some(spec.grants.requests_per_second.unwrap_or(0.0)),
-        secrets: info.secrets,
-        group: info.group,
-        priority: spec.priority,
-        memory_bytes: Some(spec.limits.memory_bytes),
-        written_bytes: Some(spec.limits.written_bytes),
-        timeout_seconds: Some(spec.limits.timeout.as_secs_f64()),
-        attempts: Some(spec.limits.attempts),
-        seed: spec.seed,
-        keep: spec.keep,
         after: spec.after.iter().map(JobId::to_string).collect(),
         items_from: spec.items_from.as_ref().map(JobId::to_string),
-        reuse: spec.reuse,
-        ..NewJob::default()
+        ..NewJob::with_settings_of(spec)
     }))
 }
