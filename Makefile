@@ -19,7 +19,7 @@ ARCHIVE = taskbag-$(lastword $(shell target/release/taskbag --version))-$(shell 
 .PHONY: run build test test-guests test-host test-console test-python test-shared test-upgrade
 .PHONY: test-python-plugin test-geometry test-formats lint audit soak bench dist wasm-target browser
 
-# Leaves Azure out, to build sooner. `make build` includes it.
+# Leaves Azure and PostgreSQL out, to build sooner. `make build` includes them.
 run: wasm-target
 	cargo build --release --locked --package taskbag --no-default-features
 	mkdir -p target/sample
@@ -36,7 +36,7 @@ test-guests:
 	cd plugins && $(NATIVE) cargo test --locked --workspace
 
 test-host: wasm-target tests/azurite/node_modules
-	cargo test --locked --workspace
+	cargo test --locked --workspace -- $$(tests/cluster/install-servers)
 
 test-console: test-host browser tests/console/node_modules
 	TASKBAG_BIN=$(DEBUG_BINARY) npm test --prefix tests/console
@@ -106,6 +106,7 @@ soak:
 # For example, make bench BENCH="--quick intersection rate".
 bench: build $(TOOLS)/peers/bin tests/azurite/node_modules
 	benches/install-servers
+	tests/cluster/install-servers >/dev/null
 	cd plugins && $(NATIVE) cargo build --release --locked --package overlay --example native
 	cargo build --release --locked --workspace --example ping_pong
 	cd plugins && CARGO_TARGET_DIR=$(CURDIR)/target/guests cargo build --release --locked --target $(WASM) $(TEST_GUESTS)
@@ -120,9 +121,10 @@ dist: build
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
 
-# Set CHROMIUM to the path of a browser, where apt is not at hand.
+# Set CHROMIUM and FIREFOX to the paths of the browsers, where apt is not at hand.
 browser:
 	@test -x "$${CHROMIUM:-/usr/bin/chromium}" || { $(APT) update --quiet && $(APT) install --yes --no-install-recommends chromium; }
+	@test -x "$${FIREFOX:-/usr/bin/firefox-esr}" || { $(APT) update --quiet && $(APT) install --yes --no-install-recommends firefox-esr; }
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund

@@ -1,1 +1,3 @@
-//! Pools on PostgreSQL.
+//! Pools on real PostgreSQL, PgBouncer and S3 servers. `install-servers` installs them.
+
+mod postgres;

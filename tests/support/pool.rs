@@ -55,6 +55,11 @@ impl Pool {
         Self { location: url.into(), token: Some(token.into()), ..Self::local() }
     }
 
+    /// A pool on a store that needs no variable, such as one in PostgreSQL.
+    pub fn at(location: String) -> Self {
+        Self { location, ..Self::local() }
+    }
+
     /// Another user of the same store, on another machine.
     pub fn stranger(&self) -> Self {
         let (location, connection_string) = (self.location.clone(), self.connection_string.clone());

@@ -98,7 +98,7 @@ pub enum Command {
     Du,
     /// Delete old jobs, orphaned data and unused compiled code
     Gc(disk_usage::Collect),
-    /// Upgrade or repair the store
+    /// Create, upgrade or repair the store
     #[command(subcommand)]
     Store(store::StoreCommand),
     /// Measure the store's performance

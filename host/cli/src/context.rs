@@ -8,7 +8,7 @@ use etcetera::BaseStrategy;
 use serde::Serialize;
 use taskbag_client::{BundledComponent, Digest, ServerClient, StoreClient, StoreConnection, usage_error};
 use taskbag_sandbox::{Config, Network, Sandbox};
-use taskbag_storage::Prices;
+use taskbag_storage::{Prices, without_password};
 use tokio::sync::SetOnce;
 
 use crate::args::Slots;
@@ -20,7 +20,7 @@ use crate::user_files::data_folder;
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options", next_display_order = 100)]
 pub struct Context {
-    /// A directory, or azure://NAME [env: TASKBAG_STORE] [default: a directory in your data folder]
+    /// A directory, postgres://… or azure://NAME [env: TASKBAG_STORE] [default: a directory in your data folder]
     #[arg(long, global = true, value_name = "STORE")]
     pub store: Option<String>,
     /// Work through this server instead, as the user whose token is in TASKBAG_TOKEN [env: TASKBAG_SERVER]
@@ -58,7 +58,7 @@ impl Context {
         }
         match store.as_deref() {
             Some("") => {
-                usage_error!("the store's name is empty: give a directory or azure://NAME, or unset TASKBAG_STORE")
+                usage_error!("the store's name is empty: give a directory or a URL, or unset TASKBAG_STORE")
             }
             Some(store) => Ok(store.into()),
             None => {
@@ -68,6 +68,11 @@ impl Context {
         }
     }
 
+    /// The location for logs and messages.
+    pub fn shown_location(&self) -> Result<String> {
+        Ok(without_password(&self.location()?))
+    }
+
     /// Opens the store without upgrading it.
     pub async fn open_store(&self) -> Result<StoreConnection> {
         Ok(StoreConnection::open(&self.location()?).await?)
@@ -75,7 +80,7 @@ impl Context {
 
     /// Upgrades a local store. A shared one is only upgraded on request, since that would lock other machines out.
     async fn open_current_store(&self) -> Result<StoreConnection> {
-        let (location, connection) = (self.location()?, self.open_store().await?);
+        let (location, connection) = (self.shown_location()?, self.open_store().await?);
         if connection.needs_upgrade().await? {
             if location.contains("://") {
                 bail!(
@@ -93,6 +98,13 @@ impl Context {
     /// Waits until the command has opened the store and another taskbag has then changed its format.
     pub async fn format_changed(&self) -> anyhow::Error {
         self.opened.0.wait().await.format_changed().await.into()
+    }
+
+    /// Waits briefly until other processes have been told of what the command changed.
+    pub async fn flush(&self) {
+        if let Some(connection) = self.opened.0.get() {
+            connection.flush().await;
+        }
     }
 
     /// Connects to the pool, for a command that runs no tasks.
@@ -172,8 +184,8 @@ impl Context {
     /// Returns a command line to suggest to the user, with the option that selects this pool if one was given.
     pub fn command(&self, words: impl std::fmt::Display) -> String {
         let (option, value) = match (&self.store, &self.server) {
-            (Some(store), _) => ("--store", store),
-            (_, Some(server)) => ("--server", server),
+            (Some(store), _) => ("--store", without_password(store)),
+            (_, Some(server)) => ("--server", server.clone()),
             _ => return format!("taskbag {words}"),
         };
         format!("taskbag {words} {option} '{}'", value.replace('\'', r"'\''"))

@@ -31,6 +31,7 @@ fn main() -> ExitCode {
         let runtime = runtime::start(command.is_light())?;
         suspend::release_store_first()?;
         let outcome = runtime.block_on(command.run(&context));
+        runtime.block_on(context.flush());
         runtime.shutdown_background();
         outcome
     });

@@ -8,7 +8,7 @@ mod workloads;
 
 use anyhow::{Context, Result, anyhow};
 use futures::{StreamExt, TryStreamExt, stream};
-use taskbag_storage::{Settings, Store};
+use taskbag_storage::{Settings, Store, without_password};
 use tokio::task::JoinSet;
 
 pub use crate::args::{Args, Suite};
@@ -27,7 +27,7 @@ pub async fn run(location: &str, args: &Args) -> Result<Report> {
 pub async fn run_with(location: &str, settings: &Settings, args: &Args) -> Result<Report> {
     let chart = args.chart.as_deref().map(ChartFile::create).transpose()?;
     let store = Store::open_with(location, settings).await?;
-    let mut report = Report { store: location.to_owned(), measurements: Vec::new() };
+    let mut report = Report { store: without_password(location), measurements: Vec::new() };
     for &count in &args.workers {
         let (prefix, mut workers) = (format!("bench-{:012x}", rand::random::<u64>() >> 16), JoinSet::new());
         let round = async {

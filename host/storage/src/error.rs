@@ -26,6 +26,14 @@ impl Error {
     pub(crate) fn no_blob(name: &str) -> Self {
         Self::NotFound(format!("the blob {name}"))
     }
+
+    #[cfg(not(all(feature = "azure", feature = "postgres")))]
+    pub(crate) fn left_out(store: &str, back_end: &str) -> Self {
+        Self::Refused(format!(
+            "cannot open {store}: this taskbag was built without {back_end}, as `make run` builds it. \
+             Build it with `make build`, or install it with `cargo install --locked --path host/cli`"
+        ))
+    }
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -3,7 +3,7 @@
 //! The traits promise only what Azure Storage does. Any call that fails with [`Error::Unavailable`] may or may not
 //! have taken effect.
 
-#[cfg_attr(not(feature = "azure"), path = "azure_left_out.rs")]
+#[cfg_attr(not(feature = "azure"), path = "left_out/azure.rs")]
 mod azure;
 mod blobs;
 mod error;
@@ -12,10 +12,13 @@ mod id;
 mod intercept;
 mod limits;
 mod local;
+mod location;
 mod memory;
 mod meter;
 mod notifier;
 mod open;
+#[cfg_attr(not(feature = "postgres"), path = "left_out/postgres.rs")]
+mod postgres;
 mod queues;
 mod settings;
 pub mod simulation;
@@ -28,6 +31,7 @@ pub use blobs::{BlobInfo, Blobs, MAX_BLOB_BYTES, PageBlobs};
 pub use error::{Error, Result};
 pub use format::{FORMAT, FormatVersion};
 pub use local::with_locks_released;
+pub use location::without_password;
 pub use meter::{Meter, Prices, Usage};
 pub use notifier::Notifier;
 pub use open::open_page_blobs;

@@ -3,21 +3,37 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use crate::{Error, PageBlobs, Result, Settings, Store, azure, local};
+use crate::location::is_postgres;
+use crate::{Error, PageBlobs, Result, Settings, Store, azure, local, postgres};
 
 impl Store {
-    /// Opens the store at `location`, a directory or `azure://NAME`, and creates it if there is none.
+    /// Opens the store at `location`, a directory, `postgres://…` or `azure://NAME`, and creates it if there is none.
     pub async fn open(location: &str) -> Result<Self> {
         Self::open_with(location, &Settings::from_env()).await
     }
 
     /// Like [`Store::open`], but takes nothing from the environment.
     pub async fn open_with(location: &str, settings: &Settings) -> Result<Self> {
-        let unusable = |why: &dyn Display| Error::Refused(format!("{why}; a store is a directory or azure://NAME"));
+        let unusable = |why: &dyn Display| {
+            Error::Refused(format!("{why}; a store is a directory, postgres://USER@HOST/DATABASE or azure://NAME"))
+        };
         match location.split_once("://") {
+            _ if is_postgres(location) => postgres::open(location, settings).await,
             Some(("azure", name)) => azure::open(name, settings).await,
             Some((scheme, _)) => Err(unusable(&format_args!("there is no {scheme}:// back end"))),
             None => local::open(std::path::absolute(location).map_err(|error| unusable(&error))?).await,
+        }
+    }
+
+    /// Creates the store at `location` if there is none, and has it keep its blobs at `blobs`, which is
+    /// `s3://BUCKET/PREFIX` or a folder. Returns where the blobs are, unless they are in the store itself.
+    pub async fn init(location: &str, blobs: Option<&str>, settings: &Settings) -> Result<Option<String>> {
+        match blobs {
+            _ if is_postgres(location) => postgres::init(location, blobs, settings).await,
+            Some(_) => {
+                Err(Error::Refused("only a postgres:// store can keep its blobs elsewhere: leave out --blobs".into()))
+            }
+            None => Self::open_with(location, settings).await.map(|_| None),
         }
     }
 }

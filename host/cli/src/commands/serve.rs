@@ -86,7 +86,7 @@ impl Serve {
 }
 
 fn announce(context: &Context, address: SocketAddr, fragment: &str) -> Result<()> {
-    tracing::info!(%address, store = context.location()?, "listening");
+    tracing::info!(%address, store = context.shown_location()?, "listening");
     if !address.ip().is_loopback() {
         tracing::warn!("other machines can connect, and tokens travel in the clear: put a TLS proxy in front");
     }

@@ -63,7 +63,7 @@ impl Work {
         let client = context.store_client(config.in_flight).await?;
         let worker = slots.into_worker(&client, &stop)?;
         let id = worker.id();
-        tracing::info!(worker = %id, slots = count, store = context.location()?, "ready");
+        tracing::info!(worker = %id, slots = count, store = context.shown_location()?, "ready");
         let set_slots = worker.slot_setter();
         tokio::select! {
             () = worker.run() => {}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use taskbag_protocol::{Env, Pool, Upgraded};
 use taskbag_sandbox::Sandbox;
-use taskbag_storage::{Prices, Store};
+use taskbag_storage::{Prices, Settings, Store};
 
 use super::store_client::{BundledComponent, StoreClient};
 use crate::error::{Error, Result};
@@ -17,10 +17,16 @@ pub struct StoreConnection {
 }
 
 impl StoreConnection {
-    /// `location` is a directory or `azure://NAME`.
+    /// `location` is a directory, `postgres://…` or `azure://NAME`.
     pub async fn open(location: &str) -> Result<Self> {
         let store = Store::open(location).await.map_err(taskbag_protocol::Error::from)?;
         Ok(Self { pool: Pool::new(store, Env::system()) })
+    }
+
+    /// Creates the store if there is none, and has it keep its blobs at `blobs`. Returns where the blobs are, unless
+    /// they are in the store itself.
+    pub async fn init(location: &str, blobs: Option<&str>) -> Result<Option<String>> {
+        Ok(Store::init(location, blobs, &Settings::from_env()).await.map_err(taskbag_protocol::Error::from)?)
     }
 
     /// An empty store that lasts as long as this process, for a command that needs none.
@@ -40,6 +46,11 @@ impl StoreConnection {
     /// Waits until another process upgrades the store to a format that this release cannot read.
     pub async fn format_changed(&self) -> Error {
         self.pool.format_changed().await.into()
+    }
+
+    /// Waits briefly until other processes have been told of this one's changes. Call it before exiting.
+    pub async fn flush(&self) {
+        self.pool.store().notifier.flush().await;
     }
 
     /// The store must not [need an upgrade](Self::needs_upgrade).

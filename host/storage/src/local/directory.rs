@@ -26,7 +26,8 @@ pub(super) fn open_exclusively<T>(root: &Path, open: impl Fn() -> Result<T>) -> 
     DirBuilder::new().recursive(true).mode(PRIVATE).create(root).map_err(failure)?;
     let directory = File::open(root).map_err(failure)?;
     if let Some(kind) = network_file_system(&directory).map_err(failure)? {
-        let why = "where locks cannot be trusted; use a local disk, or azure://NAME to share a pool among machines";
+        let why =
+            "where locks cannot be trusted; use a local disk, or postgres://… or azure://NAME for several machines";
         return Err(refused(root, format!("it is on a network file system ({kind}), {why}")));
     }
     let opened = retry_while_locked(|| match directory.try_lock() {

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use crate::Notifier;
+use crate::notifier::Relay;
 
 pub(super) fn open(root: &Path) -> io::Result<Notifier> {
     let path = root.join("bell");
@@ -13,7 +14,7 @@ pub(super) fn open(root: &Path) -> io::Result<Notifier> {
     }
     let notifier = Notifier::default();
     Ok(match relay::connect(&path, notifier.clone()) {
-        Ok(relay) => notifier.with_relay(move || relay.notify()),
+        Ok(relay) => notifier.with_relay(relay),
         Err(error) => {
             tracing::warn!(%error, "cannot watch the store, so changes by other processes are seen only at the next poll");
             notifier
@@ -38,16 +39,16 @@ mod relay {
 
     use super::*;
 
-    pub struct Relay {
+    pub struct FileRelay {
         path: PathBuf,
         events: Arc<OwnedFd>,
         watch: i32,
     }
 
-    pub fn connect(path: &Path, notifier: Notifier) -> io::Result<Relay> {
+    pub fn connect(path: &Path, notifier: Notifier) -> io::Result<FileRelay> {
         let events = Arc::new(inotify::init(CreateFlags::CLOEXEC)?);
         let watch = inotify::add_watch(&events, path, WatchFlags::OPEN)?;
-        let relay = Relay { path: path.to_owned(), events: events.clone(), watch };
+        let relay = FileRelay { path: path.to_owned(), events: events.clone(), watch };
         spawn_listener(move || listen(&events, &notifier))?;
         Ok(relay)
     }
@@ -64,14 +65,14 @@ mod relay {
         }
     }
 
-    impl Relay {
-        pub fn notify(&self) {
+    impl Relay for FileRelay {
+        fn notify(&self) {
             // A lost notification only makes the others wait for their next poll.
             let _ = File::open(&self.path);
         }
     }
 
-    impl Drop for Relay {
+    impl Drop for FileRelay {
         fn drop(&mut self) {
             // This ends the listener. It fails only if the file is gone, which has ended the listener already.
             let _ = inotify::remove_watch(&self.events, self.watch);
@@ -90,9 +91,9 @@ mod relay {
 
     const POLL: Duration = Duration::from_millis(5);
 
-    pub struct Relay(Arc<File>);
+    pub struct FileRelay(Arc<File>);
 
-    pub fn connect(path: &Path, notifier: Notifier) -> io::Result<Relay> {
+    pub fn connect(path: &Path, notifier: Notifier) -> io::Result<FileRelay> {
         let file = Arc::new(File::options().read(true).write(true).open(path)?);
         let (watched, mut last_seen) = (Arc::downgrade(&file), number(&file));
         spawn_listener(move || {
@@ -103,7 +104,7 @@ mod relay {
                 std::thread::sleep(POLL);
             }
         })?;
-        Ok(Relay(file))
+        Ok(FileRelay(file))
     }
 
     fn number(file: &File) -> Option<[u8; 8]> {
@@ -111,8 +112,8 @@ mod relay {
         file.read_exact_at(&mut number, 0).ok().map(|()| number)
     }
 
-    impl Relay {
-        pub fn notify(&self) {
+    impl Relay for FileRelay {
+        fn notify(&self) {
             // A lost notification only makes the others wait for their next poll.
             let _ = self.0.write_all_at(&rand::random::<[u8; 8]>(), 0);
         }

@@ -2,6 +2,7 @@ mod azure;
 mod conformance;
 mod local;
 mod meter;
+mod postgres;
 mod simulation;
 
 use std::time::Duration;
