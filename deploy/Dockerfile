@@ -1,6 +1,8 @@
 # Build from the top of the repository: docker build -f deploy/Dockerfile -t taskbag .
 FROM rust:1.95-bookworm AS build
 RUN rustup target add wasm32-wasip2
+# For the console's map library.
+RUN apt-get update && apt-get install --yes --no-install-recommends npm
 WORKDIR /src
 COPY . .
 RUN cargo install --locked --path host/cli --root /out

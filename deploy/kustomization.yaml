@@ -1,4 +1,4 @@
-# A pool that KEDA scales. See docs/guides/azure.md.
+# A pool that KEDA scales. See docs/guides/cluster.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 # The address in scaling.yaml names this namespace too.
@@ -14,4 +14,5 @@ images:
 configMapGenerator:
   - name: taskbag
     literals:
+      # Or postgres://USER@HOST/DATABASE.
       - TASKBAG_STORE=azure://pool
