@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, zip_longest
+from pathlib import Path
 
 from measure import Bench, Command, Figure, Run, ratios, require, script, seconds, timed
 
@@ -35,9 +36,9 @@ def rate(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"empty tasks: against {name}", ratios(own, theirs), at_least=30)
 
 
-def median_latency(bench: Bench, tasks: int) -> float:
+def median_latency(bench: Bench, store: str | Path, tasks: int) -> float:
     """From starting `taskbag bag add` to reading the task's row from a follower, with a third process as worker."""
-    with bench.scratch() as store, bench.worker(store):
+    with bench.worker(store):
         bag: Command = [bench.taskbag, "--store", store, "bag"]
         job = subprocess.check_output([*bag, "open", "simulator"], text=True, stderr=subprocess.DEVNULL).strip()
         with subprocess.Popen([*bag, "results", job, "--follow"], stdout=subprocess.PIPE, text=True) as follower:
@@ -59,7 +60,8 @@ def median_latency(bench: Bench, tasks: int) -> float:
 def latency(bench: Bench) -> Iterator[Figure]:
     own, dask = [], []
     for _ in range(bench.rounds):
-        own.append(1000 * median_latency(bench, 100))
+        with bench.scratch() as store:
+            own.append(1000 * median_latency(bench, store, 100))
         dask.append(1000 * float(script("engine.peer_tasks", "dask", "--one-by-one", "--tasks", "100").stdout))
     yield Figure("one task on an idle pool: Taskbag", own, "ms")
     yield Figure("one task on an idle pool: Dask", dask, "ms")

@@ -1,0 +1,1 @@
+"""Pools on PostgreSQL and S3."""
