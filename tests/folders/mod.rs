@@ -2,4 +2,4 @@
 
 mod each;
 mod plugins;
-mod support;
+pub mod support;

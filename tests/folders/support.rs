@@ -17,7 +17,7 @@ pub static PREVIEW1: LazyLock<PathBuf> = LazyLock::new(|| {
     build("preview1", "preview1.wasm", options)
 });
 
-fn build(source: &str, name: &str, options: &str) -> PathBuf {
+pub fn build(source: &str, name: &str, options: &str) -> PathBuf {
     let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     let mut rustc = Command::new("rustc");
     rustc.args(["--edition=2024", "-O", "-Cstrip=debuginfo", "-o"]).arg(&output).args(options.split_whitespace());

@@ -78,11 +78,11 @@ fn soak(first: u64, seeds: u64, bug: Option<Bug>) -> Result<()> {
     let (summary, failures) = trial::run_all(first..first.saturating_add(seeds), bug, MAX_FAILURES_SHOWN);
     failures.iter().for_each(|failure| eprintln!("{failure:#}"));
     ensure!(failures.is_empty(), "to repeat one trial, give --first SEED --seeds 1");
-    let trial::Summary { finished_jobs, runs, requests, faults, damaged_rows, virtual_time } = summary;
+    let trial::Summary { finished_jobs, runs, requests, faults, damaged_rows, reused_tasks, virtual_time } = summary;
     let hours = virtual_time.as_secs_f64() / 3600.0;
     println!(
         "{seeds} seeds pass: {finished_jobs} finished jobs, {runs} runs, {requests} requests, {faults} faults, \
-         {damaged_rows} damaged rows, {hours:.1} virtual hours"
+         {damaged_rows} damaged rows, {reused_tasks} reused tasks, {hours:.1} virtual hours"
     );
     Ok(())
 }

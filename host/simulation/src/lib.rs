@@ -6,6 +6,7 @@
 
 mod bug;
 mod native;
+mod receiver;
 pub mod scale;
 mod seeded_rng;
 mod simulation;
@@ -13,4 +14,5 @@ pub mod trial;
 
 pub use bug::Bug;
 pub use native::{Plugin, RunStart, TaskHost, code};
+pub use receiver::{Attempt, Receiver};
 pub use simulation::{SimulatedWorker, Simulation, SimulationConfig, in_virtual_time, until_ended};

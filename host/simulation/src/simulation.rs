@@ -14,6 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::bug::Bug;
 use crate::native::{NativeRunner, Plugin};
+use crate::receiver::Receiver;
 use crate::seeded_rng::SeededRng;
 
 /// The time at which every simulation starts, since the Unix epoch.
@@ -40,6 +41,7 @@ pub struct Simulation {
     /// Injects faults. It starts with none enabled.
     pub chaos: Chaos,
     pub plugin: Plugin,
+    pub receiver: Arc<Receiver>,
     /// A view of the pool for checks. It has no latency, faults or clock skew, and its requests are not counted.
     pub observer: Pool,
     pub(crate) rng: SeededRng,
@@ -89,6 +91,7 @@ impl Simulation {
         Self {
             chaos: Chaos::new(rng.number(), Faults::default()),
             plugin,
+            receiver: Arc::default(),
             observer: Pool::new(Store { properties: store.properties, ..bare }, Env::simulated(date, rng.number())),
             rng,
             store,
@@ -124,6 +127,20 @@ impl Simulation {
         }
     }
 
+    /// Runs `command` in one process after another, until one neither crashes nor finds the store unavailable.
+    pub async fn repeat<T>(
+        &self,
+        command: impl AsyncFn(Pool) -> taskbag_protocol::Result<T>,
+    ) -> taskbag_protocol::Result<T> {
+        loop {
+            match self.client(&command).await {
+                Some(Err(error)) if error.is_transient() => {}
+                Some(outcome) => return outcome,
+                None => {}
+            }
+        }
+    }
+
     pub fn worker(&self, config: Config) -> SimulatedWorker {
         self.worker_with_max_version(u8::MAX, config)
     }
@@ -135,6 +152,7 @@ impl Simulation {
         let runner =
             NativeRunner { plugin: self.plugin.clone(), process: process.clone(), max_version, memory: Arc::default() };
         let worker = Worker::new(pool, config, Arc::new(runner), Compute::shared(), &shutdown);
+        let worker = worker.with_notice_sender(self.receiver.clone());
         let watched = process.clone();
         let running = tokio::spawn(async move {
             tokio::select! {

@@ -14,7 +14,7 @@ pub struct JobInfo {
     pub is_open_bag: bool,
     pub is_paused: bool,
     pub limits: Limits,
-    /// Whether no more items can be added. It is false only for an open bag.
+    /// Whether a user can add no more items. It is false only for an open bag.
     pub is_closed: bool,
     /// Whether every task added so far has an outcome.
     pub is_idle: bool,
@@ -45,7 +45,7 @@ impl From<&Job> for JobInfo {
             is_open_bag: job.spec.is_open_bag,
             is_paused: job.paused,
             limits: job.spec.limits,
-            is_closed: job.closed,
+            is_closed: job.closed || job.check_open_to_users().is_err(),
             is_idle: job.is_idle(),
             group: job.spec.group.clone(),
             secrets: job.spec.grants.secrets.clone(),

@@ -3,6 +3,7 @@
 //! The results are read in input order, so each gets the same id whoever reads it. A bag skips the ids that it has, so
 //! any worker can take over from the start. One worker at a time feeds a bag, but only to save requests.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,25 +28,17 @@ pub struct Feeder {
     position: Option<Position>,
 }
 
-/// How far one generation of the source has been read.
+/// How far one generation of the source has been read. After an error it continues from the same row.
 struct Position {
     generation: u32,
     reader: ResultReader,
     producer: Producer,
+    /// Read from the source, and not yet in `batch`.
+    rows: VecDeque<ItemRow>,
+    /// Not yet known to have been added.
+    batch: Vec<Item>,
     /// The item of the last row, and how many rows it has had.
     last_item: Option<(Arc<str>, u64)>,
-}
-
-impl Job {
-    pub(crate) fn check_not_fed(&self) -> Result<()> {
-        match self.spec.items_from.filter(|_| !self.closed) {
-            Some(source) => Err(Error::Invalid(format!(
-                "the bag {} takes its items from job {source}, and closes when that is done",
-                self.id
-            ))),
-            None => Ok(()),
-        }
-    }
 }
 
 impl Feeder {
@@ -74,18 +67,15 @@ impl Feeder {
         let pool = self.handle.pool().clone();
         let source = pool.source(source).await?;
         let source_handle = pool.job_handle(source.id);
-        // After an error the position is lost, because rows may have been read and not added.
-        let mut position = match self.position.take().filter(|position| position.generation == source.generation) {
+        self.position.take_if(|position| position.generation != source.generation);
+        let position = match &mut self.position {
             Some(position) => position,
-            None => Position::at_start(&self.handle, &source_handle, &source).await?,
+            none => none.insert(Position::at_start(&self.handle, &source_handle, &source).await?),
         };
         position.reader.start_pass(&source).await?;
-        while position.add_next_rows(&source_handle).await? {
-            if !self.take_turn().await? {
-                return Ok(());
-            }
+        if !self.add_rows_of_pass(&source_handle).await? {
+            return Ok(());
         }
-        self.position = Some(position);
         if source.state == State::Running {
             return Ok(());
         }
@@ -95,6 +85,21 @@ impl Feeder {
             Err(Error::Invalid(_)) if !self.handle.job().await?.is_idle() => Ok(()),
             failed => failed,
         }
+    }
+
+    /// Returns false if another worker took over before the end of the pass.
+    async fn add_rows_of_pass(&mut self, source: &JobHandle) -> Result<bool> {
+        while let Some(position) = &mut self.position {
+            let has_more = position.read_batch(source).await?;
+            position.add_batch(source).await?;
+            if !has_more {
+                return Ok(true);
+            }
+            if !self.take_turn().await? {
+                self.position = None;
+            }
+        }
+        Ok(false)
     }
 
     /// Returns whether this worker is the one to feed the bag. The one that is changes the feeder row three times a lease.
@@ -124,47 +129,40 @@ impl Position {
         let mut producer = handle.producer_for(handle.pool().live_slots().await?);
         producer.compare_payloads(<[u8]>::to_vec);
         let reader = source_handle.result_reader(ReadOptions { in_order: true, ..ReadOptions::default() });
-        Ok(Self { generation: source.generation, reader, producer, last_item: None })
+        let (rows, batch) = Default::default();
+        Ok(Self { generation: source.generation, reader, producer, rows, batch, last_item: None })
     }
 
-    /// Returns false if the pass has no more rows.
-    async fn add_next_rows(&mut self, source: &JobHandle) -> Result<bool> {
-        let (mut items, mut bytes) = (Vec::new(), 0);
-        loop {
-            let rows = self.reader.next_rows().await?;
-            let has_more = !rows.is_empty();
-            let mut is_batch_added = false;
-            for ItemRow { item, outcome, .. } in rows {
-                let number = self.count_row(&item);
-                let Ok(result) = outcome else { continue };
-                let payload = source.folder().get(&result).await?;
+    /// Fills `batch`. Returns false if the pass has no more rows.
+    async fn read_batch(&mut self, source: &JobHandle) -> Result<bool> {
+        let mut bytes: usize = self.batch.iter().map(|item| item.payload.len()).sum();
+        while self.batch.len() < MAX_BATCH_ITEMS && bytes < MAX_BATCH_BYTES {
+            if self.rows.is_empty() {
+                self.rows = self.reader.next_rows().await?.into();
+            }
+            let Some(ItemRow { item, outcome, .. }) = self.rows.front() else { return Ok(false) };
+            let earlier = self.last_item.as_ref().filter(|(last, _)| last == item).map_or(0, |(_, count)| *count);
+            if let Ok(result) = outcome {
+                let payload = source.folder().get(result).await?;
                 bytes += payload.len();
-                items.push(item_of_result(&item, number, payload));
-                if items.len() >= MAX_BATCH_ITEMS || bytes >= MAX_BATCH_BYTES {
-                    self.add(source, &std::mem::take(&mut items)).await?;
-                    (bytes, is_batch_added) = (0, true);
-                }
+                self.batch.push(item_of_result(item, earlier + 1, payload));
             }
-            if is_batch_added || !has_more {
-                return self.add(source, &items).await.map(|()| has_more);
-            }
+            self.last_item = Some((item.clone(), earlier + 1));
+            self.rows.pop_front();
         }
+        Ok(true)
     }
 
-    /// Returns the row's number among those of its item, from 1.
-    fn count_row(&mut self, item: &Arc<str>) -> u64 {
-        let earlier = self.last_item.take().filter(|(last, _)| last == item).map_or(0, |(_, count)| count);
-        self.last_item = Some((item.clone(), earlier + 1));
-        earlier + 1
-    }
-
-    async fn add(&mut self, source: &JobHandle, items: &[Item]) -> Result<()> {
-        let Some(index) = self.producer.add(items).await?.conflict else { return Ok(()) };
-        Err(Error::Invalid(format!(
-            "job {} has replaced a result that this bag took as the item {}: start a new bag",
-            source.id(),
-            items[index].id
-        )))
+    async fn add_batch(&mut self, source: &JobHandle) -> Result<()> {
+        if let Some(index) = self.producer.add(&self.batch).await?.conflict {
+            return Err(Error::Invalid(format!(
+                "job {} has replaced a result that this bag took as the item {}: start a new bag",
+                source.id(),
+                self.batch[index].id
+            )));
+        }
+        self.batch.clear();
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 impl JobHandle {
     /// Closes an open bag: no more items can be added, and the job ends when its tasks have.
     pub async fn close(&self) -> Result<Job> {
-        self.close_if(Job::check_not_fed).await
+        self.close_if(Job::check_open_to_users).await
     }
 
     pub(crate) async fn close_if(&self, check: impl Fn(&Job) -> Result<()>) -> Result<Job> {

@@ -122,6 +122,17 @@ impl Job {
         self.spec.items_from.is_some() && !self.closed
     }
 
+    /// Fails if this is a bag that gets its items by itself, so that a user can neither add to it nor close it.
+    pub fn check_open_to_users(&self) -> Result<(), Error> {
+        let source = match self.spec.items_from {
+            _ if self.closed => return Ok(()),
+            Some(source) => format!("job {source}"),
+            None if self.spec.runs_command => "a folder".into(),
+            None => return Ok(()),
+        };
+        Err(Error::Invalid(format!("the bag {} takes its items from {source}, and closes by itself", self.id)))
+    }
+
     /// Whether outcomes that `code` produced must not count.
     pub fn discards(&self, code: &Code) -> bool {
         self.discarded.iter().any(|component| code.includes(component))

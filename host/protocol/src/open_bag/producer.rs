@@ -57,7 +57,7 @@ impl JobHandle {
         if !job.spec.is_open_bag {
             return Err(Error::Invalid(format!("job {} is not an open bag: make one with `taskbag bag open`", job.id)));
         }
-        job.check_not_fed()?;
+        job.check_open_to_users()?;
         Ok(self.producer_for(slots))
     }
 

@@ -3,6 +3,7 @@
 //! It starts with a fault period, in which simulated users run commands and faults are injected. Then the faults stop,
 //! and every job has to finish.
 
+mod chains;
 mod damage;
 mod final_checks;
 mod finished_job;

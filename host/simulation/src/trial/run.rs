@@ -11,6 +11,7 @@ use taskbag_storage::simulation::Faults;
 use taskbag_worker::Config;
 use tokio::time::{sleep, timeout};
 
+use super::chains::ChainTrial;
 use super::final_checks::check_final_state;
 use super::setup::{FAULT_PERIOD, JOB_TIMEOUT, Trial};
 use super::summary::Summary;
@@ -18,9 +19,18 @@ use super::user::User;
 use crate::bug::Bug;
 use crate::simulation::in_virtual_time;
 
+/// One seed in this many has a trial of chained jobs as well.
+const SEEDS_PER_CHAIN_TRIAL: u64 = 10;
+
 /// Runs the trial of `seed`. The same seed always gives the same run.
 pub fn run(seed: u64, bug: Option<Bug>) -> Result<Summary> {
-    let outcome = std::panic::catch_unwind(|| in_virtual_time(async { Trial::new(seed, bug).run().await }));
+    let outcome = std::panic::catch_unwind(|| {
+        let mut summary = in_virtual_time(async { Trial::new(seed, bug).run().await })?;
+        if seed.is_multiple_of(SEEDS_PER_CHAIN_TRIAL) && bug.is_none() {
+            summary += in_virtual_time(async { ChainTrial::new(seed).run().await })?;
+        }
+        Ok(summary)
+    });
     outcome.unwrap_or_else(|_| Err(anyhow!("it panicked"))).with_context(|| format!("seed {seed} fails"))
 }
 
@@ -81,6 +91,7 @@ impl Trial {
             requests: sim.usage().requests(),
             faults: sim.chaos.injected(),
             damaged_rows: self.damaged_rows.get(),
+            reused_tasks: 0,
             virtual_time: sim.elapsed(),
         };
         check_final_state(sim, finished.into_iter().flatten().collect()).await?;

@@ -11,6 +11,8 @@ pub struct Summary {
     pub requests: u64,
     pub faults: u64,
     pub damaged_rows: u64,
+    /// Tasks that took the outcome of an earlier job.
+    pub reused_tasks: u64,
     pub virtual_time: Duration,
 }
 
@@ -21,6 +23,7 @@ impl std::ops::AddAssign for Summary {
         self.requests += other.requests;
         self.faults += other.faults;
         self.damaged_rows += other.damaged_rows;
+        self.reused_tasks += other.reused_tasks;
         self.virtual_time += other.virtual_time;
     }
 }

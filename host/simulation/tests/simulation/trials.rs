@@ -7,7 +7,10 @@ fn the_guarantees_hold_for_500_seeds() {
     let (summary, failures) = trial::run_all(0..500, None, 1);
     assert!(failures.is_empty(), "{:#}", failures[0]);
     assert!(
-        summary.finished_jobs > 400 && summary.faults > 10_000 && summary.damaged_rows > 1000,
+        summary.finished_jobs > 400
+            && summary.faults > 10_000
+            && summary.damaged_rows > 1000
+            && summary.reused_tasks > 300,
         "the trials exercise too little: {summary:?}"
     );
 }

@@ -77,6 +77,12 @@ impl RunPipeline {
             }
             return context.show(&run.status, &run.status.name);
         }
+        if !unfinished.is_empty() {
+            let name = &run.status.name;
+            print_stderr(format_args!(
+                "The pipeline {name} is submitted. If this is stopped, the same command continues it."
+            ));
+        }
         let Some(files) = while_serving(&client, slots, &unfinished, steps.finish(&unfinished)).await? else {
             bail!("interrupted; the steps are kept, and the same command continues them");
         };

@@ -20,7 +20,7 @@ pub enum ScheduleCommand {
 
 #[derive(clap::Args)]
 #[command(after_help = "An input file is uploaded now, once. An input given as data:NAME is looked up at each time. \
-    Outputs stay in the store, and `taskbag wait NAME` writes those of the latest job.")]
+    Outputs stay in the store, and `taskbag wait NAME --out FILE` writes that of the latest job.")]
 pub struct Add {
     /// The name of the schedule, and of its jobs
     #[arg(value_name = "NAME")]
