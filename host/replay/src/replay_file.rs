@@ -34,7 +34,10 @@ struct FileBody {
 
 /// Returns the bytes of a replay file. `recorder` must have recorded both the components' download and the task's run.
 pub(crate) fn encode(input: &ReplayInput, recorder: &Recorder) -> Result<Vec<u8>> {
-    let body = FileBody { input: input.clone(), reads: recorder.reads()? };
+    let mut input = input.clone();
+    // The file is for passing on, and the URL may hold a token.
+    Arc::make_mut(&mut input.spec).notify = None;
+    let body = FileBody { input, reads: recorder.reads()? };
     Ok([MAGIC, &record::encode(&body)].concat())
 }
 
@@ -67,9 +70,11 @@ mod tests {
         assert_eq!(pool.store().blobs.list("out/").await.unwrap(), []);
 
         let code = Code { plugin: Component { label: "p@1".into(), digest: Digest::of(b"") }, with: [].into() };
-        let replay = ReplayInput { job: pool.new_job_handle().id(), spec: Arc::default(), code, task: Task::first(0) };
+        let spec = Arc::new(Spec { notify: Some("https://hooks.test/sesame".into()), ..Spec::default() });
+        let replay = ReplayInput { job: pool.new_job_handle().id(), spec, code, task: Task::first(0) };
         let file = encode(&replay, &recorder).unwrap();
         assert!(file.len() < 20_000, "{} bytes", file.len());
+        assert_eq!(decode(&file).unwrap().0.spec.notify, None);
         let recorded = Arc::new(decode(&file).unwrap().1);
         let reader = Pool::new(scratch_store(recorded), Env::system()).folder("in").reader(input);
         assert_eq!(reader.read(500_000, 10).await.unwrap(), [7; 10]);
