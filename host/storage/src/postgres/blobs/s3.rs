@@ -5,7 +5,7 @@ use std::fmt;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key};
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{ObjectStore, RetryConfig};
+use object_store::{ClientConfigKey, ObjectStore, RetryConfig};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -69,6 +69,8 @@ impl Bucket {
             .with_retry(RetryConfig { max_retries: 0, ..RetryConfig::default() })
             // Blobs are deleted one at a time, and not every server has bulk deletion.
             .with_config(Key::DisableBulkDelete, "true")
+            // This is Amazon's default. With none, SeaweedFS compresses text, and unpacks all of it to read any range.
+            .with_config(Key::Client(ClientConfigKey::DefaultContentType), "binary/octet-stream")
             .build();
         let prefix = Path::parse(&self.prefix).map_err(|error| error.to_string())?;
         Ok(Box::new(PrefixStore::new(bucket.map_err(|error| error.to_string())?, prefix)))
