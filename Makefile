@@ -102,6 +102,7 @@ audit:
 
 soak:
 	cargo run --release --locked --package taskbag-simulation --no-default-features --example simulate -- soak
+	cargo test --release --locked --package taskbag-simulation --no-default-features --test simulation -- --ignored schedules::
 
 # For example, make bench BENCH="--quick intersection rate".
 bench: build $(TOOLS)/peers/bin tests/azurite/node_modules
