@@ -78,9 +78,10 @@ fn a_local_store_of_the_first_release_opens_whole_and_its_jobs_go_on() {
     for (field, value) in released["finished"].as_object().unwrap() {
         assert_eq!(&status[field], value, "{field}");
     }
-    // The release had no folders, and so did not print this key.
+    // The release had no folders or users, and so did not print these keys.
     let mut data = released["data"].clone();
     data["folder_files"] = Value::Null;
+    data["owner"] = "admin".into();
     assert_eq!(pool.json("data list"), data);
     assert_eq!(block_on(pool.inside().history("simulator")).unwrap().unwrap().versions.len(), 1);
 

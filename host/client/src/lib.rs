@@ -72,7 +72,6 @@ pub use types::new_job::NewJob;
 pub use types::plugin::{PluginRef, PluginVersions, Resolved};
 pub use types::request::Request;
 pub use types::retry_outlook::RetryOutlook;
-pub use types::schema;
 pub use types::status::{CodeUse, FileStatus, NoticeStatus, PhaseStatus, Status, TaskCounts};
 pub use types::time::{parse_time, rfc3339};
 pub use types::worker::WorkerStatus;

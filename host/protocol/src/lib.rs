@@ -32,7 +32,7 @@ mod users;
 
 pub use catalog::{DataSet, History, OwnedName, Source, Version, check_name, unknown_data_set, unknown_plugin};
 pub use chain::Feeder;
-pub use cleanup::{Garbage, GarbageKind, Owner, StoredData};
+pub use cleanup::{DataUnit, Garbage, GarbageKind, StoredData};
 pub use command::{FilePattern, command_options};
 pub use commit::{Commit, CommitDraft, Ended, FailedTask, LogLine, Outcome, PackRun, PackStats, PhaseStats, Settled};
 pub use content::{Content, Folder, PART_BYTES, Reader, Writer, seal_range};

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::blobs::BLOCK_BYTES;
 use crate::intercept::{Call, Interceptor, Op, Reply, Service};
 use crate::{Error, Result, Store};
 
 /// Requests by the class that Azure bills them in, and the bytes that they carried.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Usage {
     pub queue_requests: u64,

@@ -8,7 +8,6 @@ use taskbag_protocol::{JobId, OwnedName, State, UserName};
 use utoipa::ToSchema;
 
 use crate::files::local_paths::LocalPaths;
-use crate::types::schema;
 use crate::types::status::TaskCounts;
 
 /// A pipeline that has just been submitted.
@@ -27,7 +26,6 @@ pub struct PipelineStatus {
     #[schema(format = DateTime)]
     pub created: String,
     /// `running` while any step may still run. After that, `done` if all of them are, and otherwise `failed`.
-    #[schema(value_type = schema::JobState)]
     pub state: State,
     /// Each comes after those that it needs.
     pub steps: Vec<StepStatus>,

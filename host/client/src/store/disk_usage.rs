@@ -4,21 +4,21 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use taskbag_protocol::{Garbage, GarbageKind, Owner, StoredData};
+use taskbag_protocol::{DataUnit, Garbage, GarbageKind, StoredData};
 
 use super::store_client::StoreClient;
 use crate::error::{Context, Result};
 use crate::types::disk_usage::{DiskUsage, DiskUsageKind};
 
 impl DiskUsage {
-    fn of_owner(owner: &Owner, bytes: u64, names: &BTreeMap<Owner, String>) -> Self {
-        let (kind, name, default_detail) = match owner {
-            Owner::Job(job) => (DiskUsageKind::Job, job.to_string(), "being submitted, or left over"),
-            Owner::DataFolder(folder) => (DiskUsageKind::Data, folder.clone(), "being stored, or no longer named"),
-            Owner::Component(digest) => (DiskUsageKind::Component, format!("{digest:.16}"), "run from a file"),
-            Owner::Pool => (DiskUsageKind::Records, "pool".into(), "of jobs, plugins and workers"),
+    fn of_unit(unit: &DataUnit, bytes: u64, names: &BTreeMap<DataUnit, String>) -> Self {
+        let (kind, name, default_detail) = match unit {
+            DataUnit::Job(job) => (DiskUsageKind::Job, job.to_string(), "being submitted, or left over"),
+            DataUnit::DataFolder(folder) => (DiskUsageKind::Data, folder.clone(), "being stored, or no longer named"),
+            DataUnit::Component(digest) => (DiskUsageKind::Component, format!("{digest:.16}"), "run from a file"),
+            DataUnit::Pool => (DiskUsageKind::Records, "pool".into(), "of jobs, plugins and workers"),
         };
-        Self::new(kind, name, bytes, names.get(owner).map_or(default_detail, String::as_str))
+        Self::new(kind, name, bytes, names.get(unit).map_or(default_detail, String::as_str))
     }
 }
 
@@ -47,12 +47,12 @@ impl From<Garbage> for DiskUsage {
 
 impl StoreClient {
     pub(super) async fn measure_disk_usage(&self) -> Result<Vec<DiskUsage>> {
-        let stored = self.pool.data_by_owner().await?;
-        let names = self.owner_names().await?;
+        let stored = self.pool.data_by_unit().await?;
+        let names = self.unit_names().await?;
         let mut users = self.pool.users_by_data().await?;
-        let describe = |(owner, data): (&Owner, &StoredData)| DiskUsage {
-            owner: users.remove(owner),
-            ..DiskUsage::of_owner(owner, data.bytes(), &names)
+        let describe = |(unit, data): (&DataUnit, &StoredData)| DiskUsage {
+            owner: users.remove(unit),
+            ..DiskUsage::of_unit(unit, data.bytes(), &names)
         };
         let mut used: Vec<_> = stored.iter().map(describe).collect();
         used.extend(cache_entry(self.sandbox.cache_usage(Duration::ZERO))?);
@@ -76,21 +76,21 @@ impl StoreClient {
         Ok(freed)
     }
 
-    async fn owner_names(&self) -> Result<BTreeMap<Owner, String>> {
+    async fn unit_names(&self) -> Result<BTreeMap<DataUnit, String>> {
         let mut names = BTreeMap::new();
         for job in self.pool.jobs().await? {
-            names.insert(Owner::Job(job.id), format!("{}, {}", job.code.plugin.label, job.state));
+            names.insert(DataUnit::Job(job.id), format!("{}, {}", job.code.plugin.label, job.state));
         }
         for schedule in self.pool.schedules().await? {
-            let folders = schedule.spec.inputs.into_iter().map(|input| Owner::DataFolder(input.folder));
+            let folders = schedule.spec.inputs.into_iter().map(|input| DataUnit::DataFolder(input.folder));
             names.extend(folders.map(|folder| (folder, format!("the schedule {}", schedule.name))));
         }
         for data_set in self.pool.data_sets().await? {
-            names.insert(Owner::DataFolder(data_set.folder), format!("data:{}", data_set.name));
+            names.insert(DataUnit::DataFolder(data_set.folder), format!("data:{}", data_set.name));
         }
         for history in self.pool.plugins().await? {
             for (number, version) in (1..).zip(&history.versions) {
-                names.insert(Owner::Component(version.digest), format!("{}@{number}", history.name));
+                names.insert(DataUnit::Component(version.digest), format!("{}@{number}", history.name));
             }
         }
         Ok(names)

@@ -9,7 +9,6 @@ pub(crate) mod new_job;
 pub(crate) mod plugin;
 pub(crate) mod request;
 pub(crate) mod retry_outlook;
-pub mod schema;
 pub(crate) mod status;
 pub(crate) mod time;
 pub(crate) mod worker;

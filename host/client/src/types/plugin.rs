@@ -10,7 +10,6 @@ use taskbag_protocol::{Component, DATA_SCHEME, Digest, History, OwnedName, Sourc
 use taskbag_sandbox::{Inspection, MAX_COMPONENT_BYTES, Manifest, Sandbox};
 use utoipa::ToSchema;
 
-use super::schema;
 use super::time::rfc3339;
 use crate::error::{Context, Error, Result, invalid_input};
 use crate::usage_error;
@@ -139,7 +138,6 @@ pub struct VersionEntry {
     pub version: u32,
     #[schema(value_type = String)]
     pub digest: Digest,
-    #[schema(value_type = schema::PluginSource)]
     pub source: Source,
     #[schema(format = DateTime)]
     pub at: String,

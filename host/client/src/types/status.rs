@@ -11,7 +11,6 @@ use utoipa::ToSchema;
 
 use super::job::JobInfo;
 use super::retry_outlook::RetryOutlook;
-use super::schema;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Status {
@@ -20,7 +19,6 @@ pub struct Status {
     #[schema(required)]
     pub name: Option<String>,
     pub owner: UserName,
-    #[schema(value_type = schema::JobState)]
     pub state: State,
     /// Whether `pause` holds its tasks back. Its state is then `running`.
     pub paused: bool,
@@ -46,7 +44,6 @@ pub struct Status {
     #[schema(required)]
     pub error: Option<String>,
     /// The first few failed tasks.
-    #[schema(value_type = Vec<schema::Failure>)]
     pub failures: Vec<FailedTask>,
     /// `None` unless tasks have failed.
     #[serde(skip_serializing)]
@@ -122,7 +119,6 @@ pub struct BagStatus {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Notice)]
 pub struct NoticeStatus {
-    #[schema(value_type = schema::NoticeState)]
     pub state: NoticeState,
     pub attempts: u32,
     /// Why the latest attempt failed.
@@ -152,7 +148,6 @@ pub struct FileStatus {
 pub struct StorageStatus {
     pub requests: u64,
     #[serde(flatten)]
-    #[schema(value_type = schema::Usage)]
     pub usage: Usage,
     /// What the requests cost, or on a local store would have cost, at the prices in use.
     pub dollars: f64,

@@ -1,6 +1,7 @@
 //! Plugin names, each of which has a history of versions.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::name::OwnedName;
 use crate::format::layout::PLUGINS;
@@ -30,8 +31,9 @@ pub struct Version {
     pub source: Source,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
+#[schema(as = PluginSource)]
 pub enum Source {
     Bundled,
     Pushed,

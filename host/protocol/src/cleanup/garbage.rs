@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use taskbag_storage::Row;
 
-use super::stored_data::{Owner, StoredData};
+use super::stored_data::{DataUnit, StoredData};
 use crate::format::layout::{CHANGES, COMPONENT_FOLDER, DATA_SETS, JOBS, PLUGINS, SCHEDULES};
 use crate::pool::ABANDONED_AFTER;
 use crate::{ActiveJob, Code, DataSet, Digest, History, Job, JobId, Pool, Result, Schedule, State, Upload};
@@ -43,44 +43,44 @@ pub enum GarbageKind {
 /// The jobs, data folders and components that some record refers to.
 #[derive(Default)]
 struct References {
-    owners: BTreeSet<Owner>,
+    units: BTreeSet<DataUnit>,
     /// Set if a record is damaged, in which case anything may be referenced.
     is_incomplete: bool,
 }
 
 impl References {
     /// Adds what one record refers to. None stands for a damaged record.
-    fn add(&mut self, owners: Option<impl IntoIterator<Item = Owner>>) {
-        self.is_incomplete |= owners.is_none();
-        self.owners.extend(owners.into_iter().flatten());
+    fn add(&mut self, units: Option<impl IntoIterator<Item = DataUnit>>) {
+        self.is_incomplete |= units.is_none();
+        self.units.extend(units.into_iter().flatten());
     }
 
-    fn may_include(&self, owner: &Owner) -> bool {
-        self.is_incomplete || self.owners.contains(owner)
+    fn may_include(&self, unit: &DataUnit) -> bool {
+        self.is_incomplete || self.units.contains(unit)
     }
 }
 
 impl Pool {
     /// Lists the garbage without deleting it. A job counts as garbage once `job_age` has passed since it ended.
     pub async fn find_garbage(&self, job_age: Duration) -> Result<Vec<Garbage>> {
-        let mut stored_by_owner = self.data_by_owner().await?;
+        let mut stored_by_unit = self.data_by_unit().await?;
         let entries: BTreeMap<_, _> = self.active_jobs().await?.into_iter().map(|entry| (entry.job, entry)).collect();
         // An upload becomes a data set, so it is read first.
         let uploads = self.all_uploads().await?;
         let mut references = self.references_of_catalog().await?;
         let recorded = self.store().table.scan(JOBS, "").await?;
         let mut ids: BTreeSet<JobId> = recorded.iter().filter_map(|row| row.key.parse().ok()).collect();
-        ids.extend(stored_by_owner.keys().filter_map(|owner| if let Owner::Job(id) = owner { Some(id) } else { None }));
+        ids.extend(stored_by_unit.keys().filter_map(|unit| if let DataUnit::Job(id) = unit { Some(id) } else { None }));
         ids.extend(entries.keys());
         let mut found = Vec::new();
         for upload in uploads {
             match upload {
                 Some((upload, false)) => found.push(Garbage { kind: GarbageKind::Upload(upload), bytes: 0 }),
-                live => references.add(live.map(|(upload, _)| [Owner::DataFolder(upload.folder)])),
+                live => references.add(live.map(|(upload, _)| [DataUnit::DataFolder(upload.folder)])),
             }
         }
         for id in ids {
-            let stored = stored_by_owner.remove(&Owner::Job(id)).unwrap_or_default();
+            let stored = stored_by_unit.remove(&DataUnit::Job(id)).unwrap_or_default();
             let Some(job) = self.skip_damaged(self.job_handle(id).find_job().await)? else {
                 references.is_incomplete = true;
                 continue;
@@ -93,14 +93,14 @@ impl Pool {
             found.extend(garbage);
         }
         found.retain(|garbage| match garbage.kind {
-            GarbageKind::OldJob { job, .. } => !references.owners.contains(&Owner::Job(job)),
+            GarbageKind::OldJob { job, .. } => !references.units.contains(&DataUnit::Job(job)),
             _ => true,
         });
-        for (owner, stored) in stored_by_owner {
-            let is_orphan = !references.may_include(&owner) && self.is_abandoned(stored.last_written());
-            let kind = match owner {
-                Owner::DataFolder(folder) if is_orphan => GarbageKind::DataFolder(folder),
-                Owner::Component(digest) if is_orphan => GarbageKind::Component(digest),
+        for (unit, stored) in stored_by_unit {
+            let is_orphan = !references.may_include(&unit) && self.is_abandoned(stored.last_written());
+            let kind = match unit {
+                DataUnit::DataFolder(folder) if is_orphan => GarbageKind::DataFolder(folder),
+                DataUnit::Component(digest) if is_orphan => GarbageKind::Component(digest),
                 _ => continue,
             };
             found.push(Garbage { kind, bytes: stored.bytes() });
@@ -179,26 +179,26 @@ impl Pool {
     }
 
     /// The components, data folders and jobs that the job uses. A kept job can be replayed with any code that it has had.
-    async fn references_of_job(&self, job: &Job) -> Result<BTreeSet<Owner>> {
+    async fn references_of_job(&self, job: &Job) -> Result<BTreeSet<DataUnit>> {
         let pack_stats = if job.spec.keep { self.job_handle(job.id).pack_stats().await? } else { Vec::new() };
         let codes = pack_stats.iter().map(|(_, stats)| &stats.code).chain([&job.code]);
         let components = codes.flat_map(Code::components);
-        let folders = job.folders_read().map(|folder| Owner::DataFolder(folder.into()));
-        let jobs = job.needed_jobs().into_iter().map(Owner::Job);
-        Ok(components.map(|component| Owner::Component(component.digest)).chain(folders).chain(jobs).collect())
+        let folders = job.folders_read().map(|folder| DataUnit::DataFolder(folder.into()));
+        let jobs = job.needed_jobs().into_iter().map(DataUnit::Job);
+        Ok(components.map(|component| DataUnit::Component(component.digest)).chain(folders).chain(jobs).collect())
     }
 
     async fn references_of_catalog(&self) -> Result<References> {
         let mut references = References::default();
         for (_, history) in self.rows(PLUGINS).scan_skipping_damage::<History>("").await? {
             references.add(
-                history.map(|history| history.versions.into_iter().map(|version| Owner::Component(version.digest))),
+                history.map(|history| history.versions.into_iter().map(|version| DataUnit::Component(version.digest))),
             );
         }
         for (_, data_set) in self.rows(DATA_SETS).scan_skipping_damage::<DataSet>("").await? {
-            references.add(data_set.map(|data_set| [Owner::DataFolder(data_set.folder)]));
+            references.add(data_set.map(|data_set| [DataUnit::DataFolder(data_set.folder)]));
         }
-        references.add(Some(self.pinned_folders().await?.into_iter().map(Owner::DataFolder)));
+        references.add(Some(self.pinned_folders().await?.into_iter().map(DataUnit::DataFolder)));
         for (_, schedule) in self.rows(SCHEDULES).scan_skipping_damage::<Schedule>("").await? {
             references.add(schedule.as_ref().map(references_of_schedule));
         }
@@ -217,8 +217,8 @@ impl Pool {
     }
 }
 
-fn references_of_schedule(Schedule { spec, code, .. }: &Schedule) -> Vec<Owner> {
-    let components = code.components().map(|component| Owner::Component(component.digest));
-    let folders = spec.inputs.iter().map(|input| Owner::DataFolder(input.folder.clone()));
-    components.chain(folders).chain(spec.sources().into_iter().map(Owner::Job)).collect()
+fn references_of_schedule(Schedule { spec, code, .. }: &Schedule) -> Vec<DataUnit> {
+    let components = code.components().map(|component| DataUnit::Component(component.digest));
+    let folders = spec.inputs.iter().map(|input| DataUnit::DataFolder(input.folder.clone()));
+    components.chain(folders).chain(spec.sources().into_iter().map(DataUnit::Job)).collect()
 }

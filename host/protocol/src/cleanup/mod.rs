@@ -7,4 +7,4 @@ mod stale_rows;
 mod stored_data;
 
 pub use garbage::{Garbage, GarbageKind};
-pub use stored_data::{Owner, StoredData};
+pub use stored_data::{DataUnit, StoredData};

@@ -1,4 +1,4 @@
-//! Measuring everything that a store holds, grouped by owner.
+//! Measuring everything that a store holds, grouped by unit.
 
 use std::collections::BTreeMap;
 
@@ -7,10 +7,10 @@ use taskbag_storage::{BlobInfo, Row};
 use crate::format::layout::{COMPONENT_FOLDER, DATA_FOLDERS, JOB_FOLDERS, JOB_PREFIX, key};
 use crate::{Digest, JobId, Pool, Result, Timestamp};
 
-/// Whom some stored data belongs to. It is derived from names alone, so the job, data set or plugin may no longer
-/// exist.
+/// Data that is measured and deleted together. It is derived from names alone, so the job, data set or plugin may no
+/// longer exist.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Owner {
+pub enum DataUnit {
     Job(JobId),
     DataFolder(String),
     Component(Digest),
@@ -18,7 +18,7 @@ pub enum Owner {
     Pool,
 }
 
-/// What one owner has in the store. Messages cannot be measured, so they are left out.
+/// What one unit has in the store. Messages cannot be measured, so they are left out.
 #[derive(Debug, Default)]
 pub struct StoredData {
     pub(crate) blobs: Vec<BlobInfo>,
@@ -47,7 +47,7 @@ impl StoredData {
     }
 }
 
-impl Owner {
+impl DataUnit {
     /// Returns `None` for any other folder, such as a job's.
     pub(crate) fn of_data_folder(folder: &str) -> Option<Self> {
         folder.starts_with(DATA_FOLDERS).then(|| Self::DataFolder(folder.into()))
@@ -70,32 +70,32 @@ impl Owner {
 
 impl Pool {
     /// Lists every blob and reads every row, so it is for maintenance only.
-    pub async fn data_by_owner(&self) -> Result<BTreeMap<Owner, StoredData>> {
-        let (store, mut by_owner) = (self.store(), BTreeMap::<Owner, StoredData>::new());
+    pub async fn data_by_unit(&self) -> Result<BTreeMap<DataUnit, StoredData>> {
+        let (store, mut by_unit) = (self.store(), BTreeMap::<DataUnit, StoredData>::new());
         for blob in store.blobs.list("").await? {
-            by_owner.entry(Owner::of_blob(&blob.name)).or_default().blobs.push(blob);
+            by_unit.entry(DataUnit::of_blob(&blob.name)).or_default().blobs.push(blob);
         }
         for queue in store.queues.list(JOB_PREFIX).await? {
-            by_owner.entry(Owner::of_queue_or_partition(&queue)).or_default().has_queue = true;
+            by_unit.entry(DataUnit::of_queue_or_partition(&queue)).or_default().has_queue = true;
         }
         for partition in store.table.partitions().await? {
-            let stored = by_owner.entry(Owner::of_queue_or_partition(&partition)).or_default();
+            let stored = by_unit.entry(DataUnit::of_queue_or_partition(&partition)).or_default();
             self.count_rows(&partition, stored).await?;
         }
-        Ok(by_owner)
+        Ok(by_unit)
     }
 
-    /// The size of one entry of [`data_by_owner`](Self::data_by_owner), without reading the others.
-    pub(crate) async fn measure(&self, owner: &Owner) -> Result<u64> {
+    /// The size of one entry of [`data_by_unit`](Self::data_by_unit), without reading the others.
+    pub(crate) async fn measure(&self, unit: &DataUnit) -> Result<u64> {
         let mut stored = StoredData::default();
-        let prefix = match owner {
-            Owner::Job(id) => {
+        let prefix = match unit {
+            DataUnit::Job(id) => {
                 self.count_rows(&format!("{JOB_PREFIX}{id}"), &mut stored).await?;
                 format!("{JOB_FOLDERS}{id}/")
             }
-            Owner::DataFolder(folder) => format!("{folder}/"),
-            Owner::Component(digest) => format!("{COMPONENT_FOLDER}{digest}"),
-            Owner::Pool => return Ok(0),
+            DataUnit::DataFolder(folder) => format!("{folder}/"),
+            DataUnit::Component(digest) => format!("{COMPONENT_FOLDER}{digest}"),
+            DataUnit::Pool => return Ok(0),
         };
         stored.blobs = self.store().blobs.list(&prefix).await?;
         Ok(stored.bytes())

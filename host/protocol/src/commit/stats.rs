@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Code, TaskId, Timestamp, WorkerId};
 
@@ -82,9 +83,12 @@ impl std::ops::AddAssign for PhaseStats {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[schema(as = Failure)]
 pub struct FailedTask {
+    #[schema(value_type = String)]
     pub task: TaskId,
+    #[schema(value_type = String)]
     pub phase: Arc<str>,
     pub attempts: u32,
     pub error: String,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::keys::KeyedSubmission;
 use super::spec::{Code, Component, Limits, Output, Spec};
@@ -10,8 +11,9 @@ use crate::id::ReuseKey;
 use crate::pack::{FIRST_PHASE, ITEM_PHASE};
 use crate::{Content, Error, JobId, Notice, PackId, Timestamp};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
+#[schema(as = JobState)]
 pub enum State {
     /// Workers take its packs. A crash does not change this state.
     Running,

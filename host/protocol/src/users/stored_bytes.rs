@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::name::UserName;
 use super::user::User;
 use crate::format::layout::STORED_BYTES;
-use crate::{OwnedName, Owner, Pool, Result, Timestamp};
+use crate::{DataUnit, OwnedName, Pool, Result, Timestamp};
 
 const PARALLEL_MEASUREMENTS: usize = 8;
 
@@ -22,24 +22,24 @@ struct Measurement {
 impl Pool {
     /// The user that each job, data folder and component belongs to. What has a name is its owner's, and what has
     /// none belongs to the owner of a schedule or a job that uses it.
-    pub async fn users_by_data(&self) -> Result<BTreeMap<Owner, UserName>> {
+    pub async fn users_by_data(&self) -> Result<BTreeMap<DataUnit, UserName>> {
         let mut users = BTreeMap::new();
         for job in self.jobs().await? {
-            let folders = job.folders_read().filter_map(Owner::of_data_folder);
-            let components = job.code.components().map(|component| Owner::Component(component.digest));
-            let used = folders.chain(components).chain([Owner::Job(job.id)]);
+            let folders = job.folders_read().filter_map(DataUnit::of_data_folder);
+            let components = job.code.components().map(|component| DataUnit::Component(component.digest));
+            let used = folders.chain(components).chain([DataUnit::Job(job.id)]);
             users.extend(used.map(|data| (data, job.spec.owner.clone())));
         }
         for schedule in self.schedules().await? {
-            let folders = schedule.spec.inputs.iter().filter_map(|input| Owner::of_data_folder(&input.folder));
+            let folders = schedule.spec.inputs.iter().filter_map(|input| DataUnit::of_data_folder(&input.folder));
             users.extend(folders.map(|folder| (folder, schedule.spec.owner.clone())));
         }
         for data_set in self.data_sets().await? {
-            users.insert(Owner::DataFolder(data_set.folder), OwnedName::owner_of(&data_set.name));
+            users.insert(DataUnit::DataFolder(data_set.folder), OwnedName::owner_of(&data_set.name));
         }
         for history in self.plugins().await? {
             let user = OwnedName::owner_of(&history.name);
-            users.extend(history.versions.iter().map(|version| (Owner::Component(version.digest), user.clone())));
+            users.extend(history.versions.iter().map(|version| (DataUnit::Component(version.digest), user.clone())));
         }
         Ok(users)
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::Json;
 use axum::extract::Query;
 use serde::Deserialize;
-use taskbag_client::{JobQuery, schema};
+use taskbag_client::JobQuery;
 use taskbag_protocol::UserName;
 use utoipa::IntoParams;
 
@@ -24,7 +24,7 @@ pub struct ListQuery {
     /// ignored.
     #[serde(default)]
     search: String,
-    #[param(value_type = Option<schema::JobState>, inline)]
+    #[param(inline)]
     state: Option<taskbag_protocol::State>,
     #[param(value_type = Option<String>)]
     owner: Option<UserName>,
