@@ -115,6 +115,7 @@ fn outputs_that_would_replace_the_wrong_file_are_refused_before_the_job_starts()
         ("--out new.gml --area-csv maps/../new.gml", "would both be written"),
         ("--out new.gml --area-csv here/new.xsd", "would both be written"),
         ("--out new.gml --area-csv dangling.csv", "would both be written"),
+        ("--out new.csv --area-csv maps/new.csv", "would both be named"),
         ("--out old.gml --area-csv old.csv", "would both be written"),
     ] {
         assert_has(pool.fails(&format!("run {LAYERS} {outputs}")).stderr, refusal);

@@ -59,7 +59,6 @@ impl ServerClient {
         let (kept, mut options): (Map<_, _>, _) =
             options.into_iter().partition(|(_, value)| value.as_str().is_some_and(as_given));
         let files = JobFiles::from_options(manifest, &mut options, request.reads_files, &pattern)?;
-        files.local_paths.check(None)?;
         options.extend(kept);
 
         let mut components = vec![(Place::Plugin, plugin.clone())];

@@ -54,7 +54,6 @@ impl StoreClient {
         if let Some(output) = files.outputs.iter().find(|output| is_for_bag && !output.is_folder) {
             usage_error!("an open bag gives rows and no files, except in a folder, so it cannot take {}", output.key);
         }
-        files.local_paths.check(None)?;
 
         let mut chained = Vec::new();
         for (option, reference) in &files.job_outputs {

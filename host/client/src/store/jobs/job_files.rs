@@ -12,6 +12,7 @@ use taskbag_sandbox::{Manifest, OptionKind, OptionSpec};
 use crate::error::{Context, Result, invalid_input};
 use crate::files::input_folder::InputFolder;
 use crate::files::local_paths::LocalPaths;
+use crate::files::staged_file::is_device;
 use crate::files::upload::{FileSet, InPlaceInputs, add_in_place, companions_beside, file_name, folder_name};
 use crate::usage_error;
 
@@ -67,9 +68,8 @@ impl JobFiles {
                 _ => continue,
             };
         }
-        if !is_local {
-            files.check_output_names_differ()?;
-        }
+        files.local_paths.check(None)?;
+        files.check_output_names_differ()?;
         Ok(files)
     }
 
@@ -166,8 +166,11 @@ impl JobFiles {
 
     /// Over HTTP an output is fetched by its name alone.
     fn check_output_names_differ(&self) -> Result<()> {
+        let is_discarded =
+            |option| self.local_paths.outputs.get(&FileKey::new(option, None)).is_some_and(|it| is_device(it));
+        let mut kept = self.outputs.iter().filter(|output| !is_discarded(&output.key.option));
         let mut names = BTreeSet::new();
-        if let Some(OutputFile { key, name, .. }) = self.outputs.iter().find(|output| !names.insert(&output.name)) {
+        if let Some(OutputFile { key, name, .. }) = kept.find(|output| !names.insert(&output.name)) {
             usage_error!("{key} and another output would both be named {name}: rename one");
         }
         Ok(())
