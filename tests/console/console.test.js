@@ -1,126 +1,13 @@
+// Safety, outages, and the pages that the other files leave out.
+
 import assert from "node:assert/strict";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { guest, kill, Pool, READ_TOKEN, sample } from "./harness.js";
+import { guest, kill, Pool, READ_TOKEN } from "./harness.js";
+import { drawnMap, press, square, untilState, uploadAs } from "./steps.js";
 
 const MARKUP = `<img src=x onerror=alert(1)><b>&amp;`;
-
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
-const untilState = (page, state) => page.locator(`.heading .state.${state}`).waitFor();
-
-async function uploadAs(page, option, files) {
-  await page.getByLabel(`Upload ${option}`).setInputFiles(files);
-  const select = page.getByRole("combobox", { name: new RegExp(`^${option}$`, "i") });
-  await page.waitForFunction((it) => it.value !== "" && it.checkValidity(), await select.elementHandle());
-}
-
-/** A GeoJSON layer of one square, as a file to upload. */
-function square(name, properties) {
-  const ring = [0, 1, 2, 3, 0].map((corner) => [[1, 2, 2, 1][corner], [1, 1, 2, 2][corner]]);
-  return layer(name, [{ type: "Feature", properties, geometry: { type: "Polygon", coordinates: [ring] } }]);
-}
-
-function layer(name, features) {
-  return {
-    name,
-    mimeType: "application/json",
-    buffer: Buffer.from(JSON.stringify({ type: "FeatureCollection", features })),
-  };
-}
-
-async function drawnMap(page) {
-  const map = page.locator('canvas[aria-busy="false"]');
-  await map.waitFor();
-  return map;
-}
-
-/** Where a point of the canvas has the colour of a feature, well inside it. */
-function pointInAFeature(canvas) {
-  const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const pixels = new Uint32Array(data.buffer);
-  const index = pixels.findIndex(
-    (pixel, at) => pixel >>> 24 === 255 && [-8, 8, -8 * width, 8 * width].every((step) => pixels[at + step] === pixel),
-  );
-  return index < 0 ? null : { x: index % width, y: Math.floor(index / width) };
-}
-
-test("two layers are uploaded and overlaid with a swapped clipper, then clicked and downloaded", async (t) => {
-  const pool = await Pool.create(t);
-  await pool.serve("--workers", "0");
-  const { page, complaints } = await pool.open();
-  await page.getByRole("link", { name: "New job" }).click();
-  assert.doesNotMatch(page.url(), /token/);
-  await page.getByRole("heading", { name: "overlay", exact: true }).click();
-  await uploadAs(page, "base", [sample("districts.xsd"), sample("districts.gml")]);
-  await uploadAs(page, "overlay", [sample("lakes.gml"), sample("lakes.xsd")]);
-  await page.getByText(/^(About|At least) .* on 1 slot$/).waitFor();
-  await press(page, "Start job");
-
-  await page.getByText("No live worker can take this job").waitFor();
-  await press(page, "Change code");
-  await page.getByLabel("Replacement").selectOption("clipper-geo@1");
-  await press(page, "Swap");
-  await page.getByRole("cell", { name: "clipper-geo@1" }).waitFor();
-  pool.spawn("worker", "--slots", "1");
-  await page.getByRole("status").getByText("overlay@1 is done").waitFor();
-  assert.equal(await page.getByRole("cell", { name: "clipper-exact@1" }).count(), 0);
-  await page.locator(".timeline .track span").first().waitFor();
-
-  const map = await drawnMap(page);
-  await map.click({
-    position: await (await page.waitForFunction(pointInAFeature, await map.elementHandle())).jsonValue(),
-  });
-  const attributes = await page.locator(".attributes dl").innerText();
-  const lakes = [...(await readFile(sample("lakes.gml"), "utf8")).matchAll(/<s:name>(.*?)</g)].map(([, name]) => name);
-  assert.equal(lakes.filter((name) => attributes.includes(name)).length, 1, attributes);
-
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download result.gml")]);
-  assert.equal(download.suggestedFilename(), "result.gml");
-  const layers = ["--base", sample("districts.gml"), "--overlay", sample("lakes.gml")];
-  await pool.run("run", "--with", "clipper=clipper-geo", "overlay", ...layers, "--out", "result.gml");
-  assert.equal(await readFile(await download.path(), "utf8"), await readFile(join(pool.folder, "result.gml"), "utf8"));
-  assert.deepEqual(complaints, []);
-});
-
-test("points and lines are drawn, and a click picks the nearest", async (t) => {
-  const pool = await Pool.create(t);
-  await pool.serve("--workers", "1");
-  const { page, complaints } = await pool.open();
-  const feature = (name, type, coordinates) => ({
-    type: "Feature",
-    properties: { name },
-    geometry: { type, coordinates },
-  });
-  // As a closed ring, the road would pass through the well, at the centre of the map.
-  const road = [0, 1, 2].map((corner) => [[1.1, 1.9, 1.9][corner], [1.1, 1.1, 1.9][corner]]);
-  const features = [feature("well", "Point", [1.5, 1.5]), feature("road", "LineString", road)];
-  await page.goto(`${pool.url}/#/new/overlay`);
-  await uploadAs(page, "base", layer("places.geojson", features));
-  await uploadAs(page, "overlay", square("zone.geojson", {}));
-  await press(page, "Start job");
-
-  const map = await drawnMap(page);
-  const { width, height } = await map.boundingBox();
-  // The frame is the box of the road, and fills 94% of the canvas.
-  const reach = 0.47 * Math.min(width, height);
-  const opacityAt = (right, down) =>
-    map.evaluate(
-      (canvas, [x, y]) => canvas.getContext("2d").getImageData(x, y, 1, 1).data[3],
-      [width / 2 + right, height / 2 + down],
-    );
-  for (const [name, right, down] of [
-    ["well", 3, 3],
-    ["road", 0, reach - 3],
-    ["No feature is here", reach / 2, -reach / 2],
-  ]) {
-    await map.click({ position: { x: width / 2 + right, y: height / 2 + down } });
-    await page.locator(".attributes").filter({ hasText: name }).waitFor();
-  }
-  assert.equal(await opacityAt(0, 0), 255);
-  assert.equal(await opacityAt(reach / 2, reach / 2), 0);
-  assert.deepEqual(complaints, []);
-});
 
 test("markup in file names, attributes, errors and logs stays text", async (t) => {
   const pool = await Pool.create(t);
@@ -234,10 +121,13 @@ test("a folder is uploaded, and an output folder comes back as an archive", asyn
   await page.getByRole("link", { name: "New job" }).click();
   await page.getByRole("heading", { name: "copier", exact: true }).click();
   await page.getByLabel("Upload a folder as source").setInputFiles(join(pool.folder, "notes"));
-  await page.getByRole("option", { name: /^notes/ }).waitFor({ state: "attached" });
+  await page.getByRole("option", { name: /^notes \(/ }).waitFor({ state: "attached" });
   await page.getByRole("textbox", { name: "Out", exact: true }).fill("copy");
   await press(page, "Start job");
   await untilState(page, "done");
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download copy.tar")]);
   assert.match(await readFile(await download.path(), "latin1"), /^copy\/may\/"100%"\.txt.*a note/s);
+  await press(page, "Files in copy");
+  const [one] = await Promise.all([page.waitForEvent("download"), press(page, 'may/"100%".txt')]);
+  assert.equal(await readFile(await one.path(), "utf8"), "a note");
 });

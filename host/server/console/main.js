@@ -1,27 +1,51 @@
-// The frame around the pages: routing, signing in, and the theme.
+// The frame around the pages: routing, signing in and out, and the state of the connection.
 
 import { connection, get, setToken } from "./lib/api.js";
+import { closeDialogs } from "./lib/dialogs.js";
 import { h } from "./lib/dom.js";
-import { announceEndings } from "./lib/endings.js";
+import { announceEndings, forgetJobs } from "./lib/endings.js";
+import { Session } from "./lib/session.js";
+import { setUpTheme } from "./lib/theme.js";
+import { clearToasts } from "./lib/toasts.js";
 import { notice } from "./lib/widgets.js";
+import { changesPage } from "./pages/changes.js";
+import { choosePluginPage } from "./pages/choose-plugin.js";
 import { dataPage } from "./pages/data.js";
 import { jobPage } from "./pages/job.js";
 import { jobsPage } from "./pages/jobs.js";
-import { choosePluginPage, newJobPage } from "./pages/new-job.js";
+import { newJobPage } from "./pages/new-job.js";
+import { pipelinePage, pipelinesPage } from "./pages/pipelines.js";
 import { pluginsPage } from "./pages/plugins.js";
+import { schedulesPage } from "./pages/schedules.js";
 import { signInPage } from "./pages/sign-in.js";
+import { tasksPage } from "./pages/tasks.js";
+import { usersPage } from "./pages/users.js";
 import { workersPage } from "./pages/workers.js";
+import { cancelUploads } from "./uploads/transfer.js";
 
-// A page is given the session, the name in its address, and a signal for when it is left. It returns its elements.
+// A page is given the session, the name and the query in its address, and a signal for when it is left. It returns its
+// elements.
 const ROUTES = [
   [/^(?:#\/?|#\/jobs)?$/, jobsPage],
   [/^#\/jobs\/([^/]+)$/, jobPage],
+  [/^#\/jobs\/([^/]+)\/tasks$/, tasksPage],
   [/^#\/new$/, choosePluginPage],
   [/^#\/new\/([^/]+)$/, newJobPage],
+  [/^#\/pipelines$/, pipelinesPage],
+  [/^#\/pipelines\/([^/]+)$/, pipelinePage],
+  [/^#\/schedules$/, schedulesPage],
   [/^#\/data$/, dataPage],
   [/^#\/plugins$/, pluginsPage],
   [/^#\/workers$/, workersPage],
+  [/^#\/users$/, usersPage],
+  [/^#\/users\/changes$/, changesPage],
 ];
+
+const CONNECTION_WARNINGS = {
+  slow: "The server is taking a long time to answer. This page may be out of date.",
+  lost: "The server does not answer. Trying again…",
+  answered: "",
+};
 
 const main = document.querySelector("main");
 let visit = new AbortController();
@@ -29,14 +53,16 @@ let visit = new AbortController();
 async function route() {
   takeTokenFromLink();
   const signal = leavePage();
+  document.body.dataset.loading = "";
   try {
-    const session = await get("session", signal);
+    const session = new Session(await get("session", signal));
     document.body.dataset.role = session.role;
-    document.getElementById("read-only").hidden = session.role !== "read";
-    const [pattern, page] = ROUTES.find(([pattern]) => pattern.test(location.hash)) ?? [];
+    document.getElementById("user").textContent = session.mayWrite ? session.user : `${session.user} (read-only)`;
+    const [, place, query] = location.hash.match(/^([^?]*)(.*)$/);
+    const [pattern, page] = ROUTES.find(([pattern]) => pattern.test(place)) ?? [];
     if (!page) throw new Error("There is no such page.");
-    const name = decodeURIComponent(location.hash.match(pattern)[1] ?? "");
-    const elements = await page({ session, name, signal });
+    const name = decodeURIComponent(place.match(pattern)[1] ?? "");
+    const elements = await page({ session, name, query: new URLSearchParams(query), signal });
     if (!signal.aborted) show(elements);
   } catch (error) {
     if (!signal.aborted) show([h("h1", {}, "Cannot show this page"), notice("bad", error.message)]);
@@ -46,10 +72,13 @@ async function route() {
 function leavePage() {
   visit.abort();
   visit = new AbortController();
+  closeDialogs();
+  clearToasts(".bad");
   return visit.signal;
 }
 
 function show(elements) {
+  delete document.body.dataset.loading;
   main.replaceChildren(...elements);
   document.title = `${main.querySelector("h1").textContent} · Taskbag`;
   for (const link of document.querySelectorAll("nav a")) {
@@ -67,26 +96,19 @@ function takeTokenFromLink() {
   history.replaceState(null, "", "#/jobs");
 }
 
+/** Nothing of the last user's stays on the screen. */
 function askForToken() {
   leavePage();
+  cancelUploads();
+  forgetJobs();
+  clearToasts();
+  warnOfConnection("");
   delete document.body.dataset.role;
   show(signInPage(route));
 }
 
-function setUpTheme() {
-  const button = document.getElementById("theme");
-  const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-  const apply = () => {
-    const theme = localStorage.getItem("theme") ?? (systemIsDark.matches ? "dark" : "light");
-    document.documentElement.dataset.theme = theme;
-    button.textContent = theme === "dark" ? "Light theme" : "Dark theme";
-  };
-  button.onclick = () => {
-    localStorage.setItem("theme", document.documentElement.dataset.theme === "dark" ? "light" : "dark");
-    apply();
-  };
-  systemIsDark.onchange = apply;
-  apply();
+function warnOfConnection(text) {
+  Object.assign(document.getElementById("offline"), { textContent: text, hidden: text === "" });
 }
 
 document.getElementById("sign-out").onclick = () => {
@@ -94,10 +116,11 @@ document.getElementById("sign-out").onclick = () => {
   askForToken();
 };
 connection.addEventListener("refused", askForToken);
-connection.addEventListener("lost", () => (document.getElementById("offline").hidden = false));
-connection.addEventListener("answered", () => (document.getElementById("offline").hidden = true));
+for (const [event, text] of Object.entries(CONNECTION_WARNINGS)) {
+  connection.addEventListener(event, () => warnOfConnection(text));
+}
 addEventListener("hashchange", route);
 addEventListener("storage", (event) => event.key === "token" && route());
-setUpTheme();
+setUpTheme(document.getElementById("theme"));
 announceEndings();
 route();

@@ -1,4 +1,4 @@
-// How long the job in a form would take, kept current as the form changes.
+// How long the job in a form would take.
 
 import { get, pause, send } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
@@ -8,34 +8,41 @@ const REST_MS = 700;
 const SAMPLE_SECONDS = 5;
 const MAX_SLOTS = 1024;
 
-/** `request` reads the form. Call `update` once the form is complete with its fields. */
-export function prediction(form, request, pageSignal) {
-  const element = h("div", { "aria-live": "polite" });
-  const say = (text) => redraw(element, h("p.muted", {}, text));
-  let latest = new AbortController();
-  const update = async () => {
-    latest.abort();
-    latest = new AbortController();
-    const signal = AbortSignal.any([pageSignal, latest.signal]);
-    if (form.matches(":invalid")) return say("Fill in the required fields to see how long the job will take.");
-    say("Timing a sample of the job…");
-    await pause(REST_MS);
+export class Prediction {
+  element = h("div", { "aria-live": "polite" });
+  #latest = new AbortController();
+
+  /** `onFault` is given the error of a sample which shows that the job itself would fail. */
+  constructor(onFault, signal) {
+    Object.assign(this, { onFault, signal });
+  }
+
+  /** Shows `reason` in place of a prediction. */
+  withhold(reason) {
+    this.#latest.abort();
+    redraw(this.element, h("p.muted", {}, reason));
+  }
+
+  /** `checks` are those of the job's inputs. The server runs one sample at a time, so they go first. */
+  async update(request, checks) {
+    this.withhold("Timing a sample of the job…");
+    this.#latest = new AbortController();
+    const signal = AbortSignal.any([this.signal, this.#latest.signal]);
+    const faults = await Promise.all([pause(REST_MS), ...checks.map((check) => check.isFaulty)]);
+    if (signal.aborted) return;
+    if (faults.includes(true)) return this.withhold("An input has a fault, which is shown at its field.");
     try {
       const live = (await get("workers", signal)).reduce((sum, { slots }) => sum + slots, 0);
-      const workers = Math.min(Math.max(live, 1), MAX_SLOTS);
-      const forecast = await send(
-        "POST",
-        `predict?workers=${workers}&sample_seconds=${SAMPLE_SECONDS}`,
-        request(),
-        signal,
-      );
-      redraw(element, describe(forecast, live));
+      const query = `workers=${Math.min(Math.max(live, 1), MAX_SLOTS)}&sample_seconds=${SAMPLE_SECONDS}`;
+      redraw(this.element, describe(await send("POST", `predict?${query}`, request, signal), live));
     } catch (error) {
-      if (!signal.aborted) say(`No prediction: ${error.message}`);
+      if (signal.aborted) return;
+      // A sample has neither the network nor secrets, so it may fail where the job would not.
+      const isJobsFault = error.status < 500 && !request.allow_net && !request.secrets;
+      this.withhold(isJobsFault ? "" : `No prediction: ${error.message}`);
+      if (isJobsFault) this.onFault(error);
     }
-  };
-  form.addEventListener("change", update);
-  return { element, update };
+  }
 }
 
 function describe({ predictions: [{ workers, seconds, low_seconds, high_seconds }], is_complete, notes }, live) {

@@ -1,11 +1,13 @@
 // The dialog that compares other code with a job's, and swaps it in.
 
-import { choices, field } from "../form/field.js";
+import { choices, field, numberControl } from "../form/field.js";
 import { path, send } from "../lib/api.js";
 import { catalog, fillersOf, versionsOf } from "../lib/catalog.js";
+import { closeButton, dialog } from "../lib/dialogs.js";
 import { h, redraw } from "../lib/dom.js";
-import { count, number } from "../lib/format.js";
-import { action, dialog, notice, stat, table, toast } from "../lib/widgets.js";
+import { toast } from "../lib/toasts.js";
+import { action, notice } from "../lib/widgets.js";
+import { comparisonReport } from "./comparison.js";
 
 export async function changeCode(status, onSwapped) {
   const entries = await catalog();
@@ -25,48 +27,42 @@ export async function changeCode(status, onSwapped) {
   part.onchange();
   replacement.onchange = () => redraw(outcome);
 
+  const sample = numberControl(32, { min: 1 });
   const closed = new AbortController();
-  const ask = async (verb, onAnswer) => {
+  const ask = async (verb, more, onAnswer) => {
     redraw(outcome, h("progress", { "aria-label": "Working" }));
-    const body = { import: part.value || undefined, plugin: replacement.value };
+    const body = { import: part.value || undefined, plugin: replacement.value, ...more };
     const onRefusal = (error) => redraw(outcome, notice("bad", error.message));
     await send("POST", path`jobs/${status.job}/${verb}`, body, closed.signal).then(onAnswer, onRefusal);
   };
-  const swapped = (status) => {
+  const compare = (offset) =>
+    ask("compare", { sample: sample.read(), offset }, (comparison) => {
+      const next = comparison.next_offset;
+      const more = next !== null && action("button", "Next findings", () => compare(next));
+      redraw(outcome, comparisonReport(comparison), more);
+    });
+  const swapped = () => {
     toast("good", `Tasks not yet started will use ${replacement.value}`);
     box.close();
-    onSwapped(status);
+    onSwapped();
   };
   const actions = [
-    h("button", { type: "button", onclick: () => box.close() }, "Close"),
-    action("button", "Compare", () => ask("compare", (comparison) => redraw(outcome, report(comparison)))),
-    status.state !== "cancelled" && action("button.primary", "Swap", () => ask("swap", swapped)),
+    closeButton(),
+    action("button", "Compare", () => compare(0)),
+    status.state !== "cancelled" && action("button.primary", "Swap", () => ask("swap", {}, swapped)),
   ];
   const box = dialog(
     "Change code",
     h("p.muted", {}, "Compare reruns a sample of tasks and changes nothing. Swap applies to tasks not yet started."),
-    h("div.fields", {}, field("Part", "", part), field("Replacement", "", replacement)),
+    h(
+      "div.fields",
+      {},
+      field("Part", "", part),
+      field("Replacement", "", replacement),
+      field("Tasks to compare", "", sample.control),
+    ),
     outcome,
     h("div.actions", {}, actions),
   );
   box.addEventListener("close", () => closed.abort());
-}
-
-function report({ current, candidate, sampled, same, differ, failed, fixed, inconclusive, cpu_ratio, findings }) {
-  const counts = { Same: same, Different: differ, Failed: failed, Fixed: fixed, Inconclusive: inconclusive };
-  const stats = Object.entries(counts).map(([name, tasks]) => stat(name, number(tasks)));
-  const columns = {
-    Task: ({ task }) => h("code", {}, task),
-    Phase: ({ phase }) => phase,
-    Finding: ({ detail, differences }) => [detail, ...differences.slice(0, 1).map(describeDifference)].join(": "),
-  };
-  return [
-    h("strong", {}, `${candidate} against ${current}, on ${count(sampled, "task")}`),
-    h("dl.stats", {}, stats, cpu_ratio !== null && stat("CPU time", `× ${cpu_ratio.toFixed(2)}`)),
-    findings.length > 0 && table(findings, columns),
-  ];
-}
-
-function describeDifference({ path: place, old, new: now }) {
-  return `${place} was ${JSON.stringify(old)}, now ${JSON.stringify(now)}`;
 }

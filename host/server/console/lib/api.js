@@ -1,9 +1,13 @@
 // Requests to the server. Reads are retried until an outage ends; writes are never repeated.
 
 const RETRY_MS = 1000;
+/** A read that has no answer after this long is reported as slow. */
+const SLOW_MS = 4000;
 
-/** Emits `answered`, `lost`, and `refused` when the token is missing or wrong. */
+/** Emits `answered`, `slow`, `lost`, and `refused` when the token is missing or wrong. */
 export const connection = new EventTarget();
+
+const slowReads = new Set();
 
 /** A temporary failure, which is worth a retry. */
 class Outage extends Error {}
@@ -49,7 +53,7 @@ async function overNetwork(promise) {
 async function request(resource, options) {
   const headers = { authorization: authorization(), ...options.headers };
   const response = await overNetwork(fetch(address(resource), { ...options, headers }));
-  emit("answered");
+  if (slowReads.size === 0) emit("answered");
   if (!response.ok) throw failure(response.status, await response.json().catch(() => null));
   return response;
 }
@@ -65,8 +69,29 @@ async function retrying(attempt) {
   }
 }
 
+async function reportingSlowness(read) {
+  const timer = setTimeout(() => {
+    slowReads.add(read);
+    emit("slow");
+  }, SLOW_MS);
+  try {
+    return await read;
+  } finally {
+    clearTimeout(timer);
+    if (slowReads.delete(read) && slowReads.size === 0) emit("answered");
+  }
+}
+
 export function get(resource, signal) {
-  return retrying(async () => overNetwork((await request(resource, { signal })).json()));
+  const read = async () => parseJson(await overNetwork((await request(resource, { signal })).text()));
+  return retrying(() => reportingSlowness(read()));
+}
+
+/** A double cannot hold every 64-bit seed. One that is too long becomes a string of its digits. */
+export function parseJson(text) {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  const isTooLong = (value, source) => !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
+  return JSON.parse(text, (_, value, context) => (isTooLong(value, context?.source) ? context.source : value));
 }
 
 export function getRange(resource, offset, length, signal) {
@@ -91,34 +116,8 @@ export function upload(method, resource, body, onProgress, signal) {
     xhr.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
     xhr.onload = () => (xhr.status < 300 ? resolve(xhr.response) : reject(failure(xhr.status, xhr.response)));
     xhr.onerror = () => reject(new Error("The upload was cut off. Try it again."));
-    xhr.onabort = () => reject(new Error("The upload was cancelled."));
+    xhr.onabort = () => reject(new DOMException("The upload was cancelled.", "AbortError"));
     signal?.addEventListener("abort", () => xhr.abort());
     xhr.send(body);
   });
-}
-
-/** Reports each status of a job until it ends. EventSource cannot send a token, so this reads the stream itself. */
-export function followJob(job, onStatus, signal) {
-  return retrying(async () => {
-    const response = await request(path`jobs/${job}/events`, { signal });
-    for await (const line of lines(response)) {
-      if (!line.startsWith("data:")) continue;
-      const status = JSON.parse(line.slice("data:".length));
-      if (!status.state) throw failure(status.status, status);
-      onStatus(status);
-      if (status.state !== "running") return;
-    }
-    throw outage();
-  });
-}
-
-async function* lines(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let unfinished = ""; ; ) {
-    const { done, value } = await overNetwork(reader.read());
-    if (done) return;
-    const pieces = (unfinished + value).split("\n");
-    unfinished = pieces.pop();
-    yield* pieces;
-  }
 }

@@ -2,14 +2,24 @@
 
 import { get, path } from "./api.js";
 
+/** By digest. A component never changes, so it is asked for only once. */
+const descriptions = new Map();
+
 /** Each current version, with its `manifest`, `imports` and `exports`, or else the `error` that reading it gave. */
 export async function catalog(signal) {
   const describe = async (entry) => {
-    const unreadable = (error) => ({ manifest: null, imports: [], exports: [], error: error.message });
-    return { ...entry, ...(await get(path`plugins/${entry.plugin}`, signal).catch(unreadable)) };
+    try {
+      if (!descriptions.has(entry.digest))
+        descriptions.set(entry.digest, await get(path`plugins/${entry.plugin}`, signal));
+      return { ...descriptions.get(entry.digest), ...entry };
+    } catch (error) {
+      return { ...entry, manifest: null, imports: [], exports: [], error: error.message };
+    }
   };
   return Promise.all((await get("plugins", signal)).map(describe));
 }
+
+export const isInput = ({ type }) => type === "input" || type === "input-folder";
 
 export const nameOf = (plugin) => plugin.split("@")[0];
 
@@ -23,8 +33,6 @@ export const fillersOf = (entries, importName) =>
 export const versionsOf = (entries) =>
   entries.flatMap(({ name, versions }) => versions.map(({ version }) => `${name}@${version}`).reverse());
 
-/** The extensions of files that travel with some plugin's input. */
-export function companionExtensions(entries) {
-  const inputs = entries.flatMap((entry) => entry.manifest?.options ?? []).filter(({ type }) => type === "input");
-  return inputs.flatMap((option) => option.companions);
-}
+/** The options of all the entries that take a file. */
+export const inputsOf = (entries) =>
+  entries.flatMap((entry) => entry.manifest?.options ?? []).filter(({ type }) => type === "input");

@@ -1,5 +1,9 @@
 // Building elements. A string only ever becomes a text node or an attribute's value, never markup.
 
+const SVG_TAGS = ["svg", "path"];
+/** The user and pending actions set these, so a redraw leaves them alone. */
+const LIVE_ATTRIBUTES = ["open", "aria-busy"];
+
 const isPresent = (value) => value !== null && value !== undefined && value !== false;
 
 const nodes = (children) =>
@@ -11,7 +15,9 @@ const nodes = (children) =>
 /** `h("a.button", { href }, "Text")`. Attributes and children that are null or false are left out. */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
+  const element = SVG_TAGS.includes(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   if (classes.length > 0) element.classList.add(...classes);
   for (const [name, value] of Object.entries(attributes)) {
     if (!isPresent(value)) continue;
@@ -41,11 +47,11 @@ function morph(old, fresh) {
   }
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (LIVE_ATTRIBUTES.includes(name) || value === old.getAttribute(name)) continue;
     if (name === "style") old.style.cssText = fresh.style.cssText;
     else if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
-  old.onclick = fresh.onclick;
+  Object.assign(old, { onclick: fresh.onclick, onchange: fresh.onchange });
   redraw(old, [...fresh.childNodes]);
 }

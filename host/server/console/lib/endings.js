@@ -1,8 +1,9 @@
 // Telling the user when a job that they started or looked at ends, whichever page they are on by then.
 
-import { get, hasToken, path, pause } from "./api.js";
+import { get, path, pause } from "./api.js";
 import { h } from "./dom.js";
-import { toast } from "./widgets.js";
+import { count } from "./format.js";
+import { toast } from "./toasts.js";
 
 const POLL_MS = 3000;
 const NEWS = { done: "is done", failed: "has failed", cancelled: "was cancelled" };
@@ -10,15 +11,19 @@ const NEWS = { done: "is done", failed: "has failed", cancelled: "was cancelled"
 const awaited = new Set();
 
 /** Call it with every status seen. */
-export function noteStatus({ job, plugin, state }) {
-  if (state === "running") awaited.add(job);
-  else if (awaited.delete(job)) announce(job, `${plugin} ${NEWS[state]}`, state === "failed" ? "bad" : "good");
+export function noteStatus({ job, name, plugin, state, tasks }) {
+  if (state === "running") return awaited.add(job);
+  if (!awaited.delete(job)) return;
+  const failures = state === "done" && tasks.failed > 0 ? `, with ${count(tasks.failed, "failed task")}` : "";
+  announce(job, `${name ?? plugin} ${NEWS[state]}${failures}`, state === "failed" || failures ? "bad" : "good");
 }
+
+export const forgetJobs = () => awaited.clear();
 
 export async function announceEndings() {
   for (;;) {
     await pause(POLL_MS);
-    for (const job of hasToken() ? [...awaited] : []) {
+    for (const job of [...awaited]) {
       await get(path`jobs/${job}`).then(noteStatus, () => awaited.delete(job));
     }
   }

@@ -31,4 +31,9 @@ export function value(json) {
   return typeof json === "string" ? json : JSON.stringify(json);
 }
 
+export const MEBIBYTE = 2 ** 20;
+
+/** `data:parcels` becomes `parcels`. */
+export const inputName = (source) => source.replace(/^data:/, "");
+
 export const jobTitle = (name, plugin) => (name ? `${name} (${plugin})` : plugin);

@@ -1,10 +1,9 @@
 // The parts that pages are made of.
 
-import { get, pause } from "./api.js";
-import { h, redraw } from "./dom.js";
-
-const TOAST_MS = 8000;
-const REFRESH_MS = 2000;
+import { h } from "./dom.js";
+import { number } from "./format.js";
+import { clearToasts, toast } from "./toasts.js";
+import { inConsoleWords } from "./wording.js";
 
 export const heading = (title, summary, ...actions) =>
   h("header.heading", {}, h("div", {}, h("h1", {}, title), h("p.muted", {}, summary)), h("div.actions", {}, actions));
@@ -15,10 +14,16 @@ export const notice = (tone, ...text) => h(`p.notice.${tone}`, { role: tone === 
 
 export const empty = (title, ...advice) => h("div.empty", {}, h("strong", {}, title), h("p.muted", {}, advice));
 
-export const stateBadge = ({ state, paused }) => {
-  const shown = paused ? "paused" : state;
+/** Of a job, a pipeline, a step or a task. A bag is done even if items have failed, so that is said too. */
+export function stateBadge({ state, paused, waiting_for, tasks }) {
+  if (state === "done" && tasks?.failed > 0) {
+    return h("span.badge.state.warn", {}, `done, ${number(tasks.failed)} failed`);
+  }
+  const shown = paused ? "paused" : waiting_for?.length > 0 ? "waiting" : state;
   return h(`span.badge.state.${shown}`, {}, shown);
-};
+}
+
+export const jobLink = (job, text = h("code", {}, job)) => h("a", { href: `#/jobs/${job}` }, text);
 
 export const stat = (name, value) => h("div.stat", {}, h("dt", {}, name), h("dd", {}, value));
 
@@ -49,10 +54,11 @@ export function action(selector, text, act, attributes = {}) {
   const onclick = async ({ currentTarget: button }) => {
     if (button.ariaBusy) return;
     button.ariaBusy = "true";
+    clearToasts(".bad");
     try {
       await act();
     } catch (error) {
-      toast("bad", error.message);
+      if (error.name !== "AbortError") toast("bad", inConsoleWords(error.message));
     }
     button.ariaBusy = null;
   };
@@ -62,12 +68,19 @@ export function action(selector, text, act, attributes = {}) {
 /** A button that asks for files. */
 export function fileButton(selector, text, onFiles, attributes = {}) {
   const input = h("input", { type: "file", hidden: true, ...attributes });
-  input.onchange = () => {
-    const files = [...input.files];
-    input.value = "";
+  input.onchange = (event) => {
+    const files = [...event.target.files];
+    event.target.value = "";
+    // The files are no value of a form around the button.
+    event.stopPropagation();
     if (files.length > 0) onFiles(files);
   };
-  return h("span", {}, h(selector, { type: "button", onclick: () => input.click() }, text), input);
+  return h(
+    "span",
+    {},
+    h(selector, { type: "button", onclick: ({ target }) => target.nextSibling.click() }, text),
+    input,
+  );
 }
 
 export function acceptDrops(element, onFiles) {
@@ -82,41 +95,4 @@ export function acceptDrops(element, onFiles) {
     if (event.dataTransfer.files.length > 0) onFiles([...event.dataTransfer.files]);
   };
   return element;
-}
-
-export function toast(tone, ...text) {
-  const element = h(`div.toast.${tone}`, {}, h("span", {}, text));
-  element.append(h("button.quiet", { onclick: () => element.remove(), "aria-label": "Dismiss" }, "×"));
-  document.getElementById("toasts").append(element);
-  if (tone !== "bad") setTimeout(() => element.remove(), TOAST_MS);
-}
-
-/** Opens a modal dialog, which goes away when closed or when the page is left. */
-export function dialog(title, ...children) {
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, h("h2", {}, title), children);
-  addEventListener("hashchange", () => element.close(), { once: true });
-  document.body.append(element);
-  element.showModal();
-  return element;
-}
-
-export function confirmed(question, consequence, verb) {
-  const answer = (selector, text, value) => h(selector, { type: "button", onclick: () => box.close(value) }, text);
-  const answers = h("div.actions", {}, answer("button", "Go back", ""), answer("button.danger", verb, "yes"));
-  const box = dialog(question, h("p", {}, consequence), answers);
-  return new Promise((resolve) => box.addEventListener("close", () => resolve(box.returnValue === "yes")));
-}
-
-/** An element that shows `render` of a resource, and stays current while the page is open and in sight. */
-export async function live(resource, render, signal) {
-  const element = h("div.stack");
-  const refresh = async () => redraw(element, render(await get(resource(), signal)));
-  const keepCurrent = async () => {
-    for (await pause(REFRESH_MS); !signal.aborted; await pause(REFRESH_MS)) {
-      if (!document.hidden) await refresh().catch((error) => redraw(element, notice("bad", error.message)));
-    }
-  };
-  await refresh();
-  keepCurrent();
-  return { element, refresh };
 }

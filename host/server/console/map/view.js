@@ -1,109 +1,152 @@
-// The map on a job's page, with its legend and the attributes of the chosen feature.
+// The interactive map, with its legend and the attributes of what was clicked.
 
+import { field } from "../form/field.js";
 import { h, redraw } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
-import { empty, facts, notice } from "../lib/widgets.js";
-import { Camera } from "./camera.js";
-import { attachGestures, ZOOM_STEP } from "./gestures.js";
-import { Painter } from "./painter.js";
-import { MapSource } from "./source.js";
+import { notice } from "../lib/widgets.js";
+import ol from "../vendor/ol.js";
+import { baseMapLayer } from "./base-map.js";
+import { byClass, byField } from "./colourings.js";
+import { ResultLayers } from "./layers.js";
+import { featuresAt, legendEntry, pickedList } from "./picked.js";
 
 const HINT = "Click a feature for its attributes. By keyboard: arrows move, + and − zoom, and Enter picks the centre.";
-/** A click picks a point or a line from this many CSS pixels away. */
-const PICK_SLACK = 6;
+/** In CSS pixels: how far away a click still picks a point or a line, and the margin around the result. */
+const [PICK_SLACK, MARGIN] = [6, 16];
+/** The frame lies between 0 and 1, and the base map reaches this far around it. */
+const SURROUNDINGS = [-1.5, -1.5, 2.5, 2.5];
+const RESOLUTIONS = { maxResolution: 2 ** -7, minResolution: 2 ** -30 };
+const OPACITY_OVER_BASE_MAP = 0.75;
 
-export function mapView(resource, signal) {
-  const element = h("section.card.map", { "aria-label": "Map" }, empty("Loading the map…"));
-  const open = async () => {
-    const source = await MapSource.open(resource, signal);
-    if (source.directory.features === 0) return element.replaceChildren(empty("The result has no features"));
-    element.replaceChildren(...new MapView(source, await source.overview()).elements());
-  };
-  open().catch((error) => element.replaceChildren(notice("bad", error.message)));
-  return element;
-}
-
-class MapView {
-  #canvas = h("canvas", { tabindex: 0, role: "application", "aria-label": "Map" });
+export class MapView {
+  #viewport = h("div.viewport", { tabindex: 0, role: "application", "aria-label": "Map", "aria-busy": "true" });
   #attributes = h("div.attributes", { "aria-live": "polite" }, h("p.muted", {}, HINT));
+  #legend = h("div.legend");
   #remark = h("p.remark");
-  #inspections = 0;
+  #picks = 0;
 
-  constructor(source, overview) {
-    this.source = source;
-    this.painter = new Painter(this.#canvas, source, overview, (state) => this.#showState(state));
-    attachGestures(this.#canvas, this);
-    new ResizeObserver(() => this.#resize()).observe(this.#canvas);
+  constructor(source, overviewUrl, baseMap, signal) {
+    const projection = new ol.proj.Projection({ code: "frame", units: "m", extent: SURROUNDINGS });
+    const base = baseMap && baseMapLayer(baseMap.tiles, source, projection);
+    Object.assign(this, { source, credit: base && baseMap.credit, colouring: byClass(source) });
+    this.layers = new ResultLayers(source, overviewUrl, projection);
+    if (base) this.layers.setOpacity(OPACITY_OVER_BASE_MAP);
+    this.view = new ol.View({
+      projection,
+      extent: source.frame,
+      constrainOnlyCenter: true,
+      enableRotation: false,
+      multiWorld: true,
+      ...RESOLUTIONS,
+    });
+    this.map = new ol.Map({
+      target: this.#viewport,
+      view: this.view,
+      layers: [...(base ? [base] : []), ...this.layers.all],
+      // The library's own controls write markup, which the page's policy forbids.
+      controls: [],
+      interactions: ol.interaction.defaults.defaults({ onFocusOnly: false }),
+    });
+    this.map.once("change:size", () => this.#fit());
+    this.map.on("movestart", () => this.#viewport.setAttribute("aria-busy", "true"));
+    this.map.on("moveend", () => this.#draw());
+    this.map.on("singleclick", ({ coordinate }) => this.#pick(coordinate));
+    const keys = {
+      0: () => this.#fit(),
+      Enter: () => this.#pick(this.view.getCenter()),
+      Escape: () => this.#deselect(),
+    };
+    this.#viewport.onkeydown = (event) => event.ctrlKey || event.metaKey || keys[event.key]?.();
+    signal.addEventListener("abort", () => this.map.dispose());
   }
 
   elements() {
-    const { features, crs, classes } = this.source.directory;
+    const { features, crs, fields } = this.source.directory;
     const tool = (name, sign, onclick) =>
       h("button", { type: "button", "aria-label": name, title: name, onclick }, sign);
     const tools = [
-      tool("Zoom in", "+", () => this.zoom(ZOOM_STEP)),
-      tool("Zoom out", "−", () => this.zoom(1 / ZOOM_STEP)),
-      tool("Show everything", "Fit", () => this.fit()),
+      tool("Zoom in", "+", () => this.view.adjustZoom(1)),
+      tool("Zoom out", "−", () => this.view.adjustZoom(-1)),
+      tool("Show the whole result", "Fit", () => this.#fit()),
     ];
-    const legend = [...new Map(classes.map((entry) => [entry.name, entry])).values()];
-    const title = [h("h2", {}, count(features, "feature")), crs && h("p.muted", {}, crs)];
+    const options = [h("option", { value: "" }, "Class"), fields.map((name, value) => h("option", { value }, name))];
+    const colourBy = h("select", { onchange: () => this.#colourBy(colourBy) }, options);
+    const title = h("div", {}, h("h2", {}, count(features, "feature")), crs && h("p.muted", {}, crs));
     return [
-      h("div.stage", {}, this.#canvas, h("div.tools", {}, tools), this.#remark),
-      h("aside", {}, h("div", {}, title), h("div.legend", {}, legend.map(legendEntry)), this.#attributes),
+      h(
+        "div.stage",
+        {},
+        this.#viewport,
+        h("div.tools", {}, tools),
+        this.#remark,
+        h("p.remark.credit", {}, this.credit),
+      ),
+      h("aside", {}, title, field("Colour by", "", colourBy), this.#legend, this.#attributes),
     ];
   }
 
-  pan(right, down) {
-    this.painter.moveTo(this.painter.camera.panned(right, down));
+  /** The frame holds whatever the inputs could have given, which may be far more than the result. */
+  #fit() {
+    const { createEmpty, extend } = ol.extent;
+    const bounds = this.source.directory.blocks.reduce(
+      (all, block) => extend(all, this.source.boundsOf(block)),
+      createEmpty(),
+    );
+    this.view.fit(bounds, { size: this.map.getSize(), padding: Array(4).fill(MARGIN) });
   }
 
-  zoom(factor, pixel) {
-    this.painter.moveTo(this.painter.camera.zoomed(factor, pixel));
-  }
-
-  fit() {
-    this.painter.moveTo(Camera.fitting(this.source, this.#canvas));
-  }
-
-  async inspect(pixel = this.painter.camera.centre) {
-    const [point, turn] = [this.painter.camera.pointAt(pixel), ++this.#inspections];
+  async #colourBy(select) {
+    const { value } = select;
     try {
-      const feature = await this.source.featureAt(point, (PICK_SLACK * devicePixelRatio) / this.painter.camera.scale);
-      if (turn !== this.#inspections) return;
-      this.painter.select(feature);
-      const place = h("p.muted", {}, `At ${this.source.place(point).map(number).join(" / ")}`);
-      redraw(this.#attributes, feature ? this.#describe(feature) : h("p", {}, "No feature is here."), place);
+      const colouring = value === "" ? byClass(this.source) : await byField(this.source, Number(value));
+      if (value !== select.value) return;
+      this.colouring = colouring;
+      await this.#draw();
     } catch (error) {
-      redraw(this.#attributes, notice("bad", error.message));
+      this.#remark.textContent = error.message;
     }
   }
 
-  deselect() {
-    this.painter.select(null);
-    redraw(this.#attributes, h("p.muted", {}, HINT));
+  async #draw() {
+    const { colouring } = this;
+    try {
+      const used = await this.layers.update(this.view.calculateExtent(), this.view.getResolution(), colouring);
+      if (used === "overtaken") return;
+      const isOverview = used === "overview";
+      // The overview picture always has the plugin's colours.
+      const entries = isOverview
+        ? this.source.directory.classes.filter((entry) => entry.features !== 0)
+        : colouring.entries.filter((entry) => used.has(entry));
+      redraw(
+        this.#legend,
+        [...new Map(entries.map((entry) => [entry.name + entry.color, entry])).values()].map(legendEntry),
+      );
+      this.#remark.textContent = isOverview ? "Zoom in for exact shapes, and for colours by a field" : "";
+    } catch (error) {
+      this.#remark.textContent = error.message;
+    }
+    this.map.once("rendercomplete", () => this.#viewport.setAttribute("aria-busy", "false"));
+    this.map.render();
   }
 
-  #describe({ kind, row }) {
-    const { classes, fields } = this.source.directory;
-    const pairs = fields.map((name, index) => [name, row[index] ?? h("span.muted", {}, "null")]);
-    return [h("strong", {}, legendEntry(classes[kind])), facts(pairs)];
+  async #pick(point) {
+    const turn = ++this.#picks;
+    try {
+      const found = await featuresAt(this.source, point, PICK_SLACK * this.view.getResolution());
+      if (turn !== this.#picks) return;
+      this.layers.select(found[0]?.shape);
+      const list = pickedList(found, this.source.directory, this.colouring, (shape) => this.layers.select(shape));
+      this.#attributes.replaceChildren(
+        ...list,
+        h("p.muted", {}, `At ${this.source.place(point).map(number).join(" / ")}`),
+      );
+    } catch (error) {
+      this.#attributes.replaceChildren(notice("bad", error.message));
+    }
   }
 
-  #resize() {
-    const [width, height] = [this.#canvas.clientWidth, this.#canvas.clientHeight].map((side) =>
-      Math.round(side * devicePixelRatio),
-    );
-    if (width === 0 || height === 0) return;
-    Object.assign(this.#canvas, { width, height });
-    if (this.painter.camera) this.painter.moveTo(new Camera({ ...this.painter.camera, width, height }));
-    else this.fit();
-  }
-
-  #showState(state) {
-    this.#canvas.ariaBusy = String(state === "drawing");
-    if (state === "drawing") return;
-    this.#remark.textContent = state.message ?? (state === "overview" ? "Zoom in for exact shapes" : "");
+  #deselect() {
+    this.layers.select(null);
+    this.#attributes.replaceChildren(h("p.muted", {}, HINT));
   }
 }
-
-const legendEntry = ({ name, color }) => h("span", {}, h("span.swatch", { style: { backgroundColor: color } }), name);

@@ -1,119 +1,116 @@
-import { changeCode } from "../job/change-code.js";
-import { codePanel, logPanel, optionsPanel, phasePanel, resultPanel, summary, troubles } from "../job/panels.js";
+import { jobActions } from "../job/actions.js";
+import { codePanel, logPanel, optionsPanel, phasePanel, summary } from "../job/panels.js";
+import { resultPanel } from "../job/result.js";
 import { timeline } from "../job/timeline.js";
-import { followJob, get, path, pause, send } from "../lib/api.js";
+import { troubles } from "../job/troubles.js";
+import { get, path } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
-import { canAskToNotify, noteStatus } from "../lib/endings.js";
+import { noteStatus } from "../lib/endings.js";
 import { jobTitle, moment } from "../lib/format.js";
-import { action, card, confirmed, heading, notice, stateBadge } from "../lib/widgets.js";
+import { poll } from "../lib/live.js";
+import { card, heading, notice, stateBadge } from "../lib/widgets.js";
+import { inConsoleWords, titlesOf } from "../lib/wording.js";
+import { mapCard } from "../map/card.js";
 import { MAP_TYPE } from "../map/source.js";
-import { mapView } from "../map/view.js";
 
-const HISTORY_MS = 1500;
+const RUNNING_INTERVAL_MS = 600;
+/** A job that has ended may still be retried, redone or deleted from elsewhere. */
+const ENDED_INTERVAL_MS = 2000;
+/** The timeline and the log are larger than a status, so they are fetched less often. */
+const HISTORY_INTERVAL_MS = 1500;
 
-export async function jobPage({ name, signal }) {
+export async function jobPage({ session, name, signal }) {
   // The address may hold a name or `last`, which can come to mean another job while the page is open.
   const status = await get(path`jobs/${name}`, signal);
-  const page = new JobPage(status.job, signal);
-  page.watch(status);
+  const [mayChange, component] = await Promise.all([
+    session.mayChange("jobs", status.job, status, signal),
+    // The plugin may have been run from a file, or removed.
+    get(path`plugins/${status.plugin}`, signal).catch(() => null),
+  ]);
+  const page = new JobPage(status, { session, mayChange, titles: titlesOf(component?.manifest), signal });
   return Object.values(page.regions);
 }
 
 class JobPage {
   regions = Object.fromEntries(
-    ["head", "troubles", "view", "history", "details", "log"].map((name) => [name, h("div.stack")]),
+    ["head", "troubles", "result", "map", "history", "details", "log"].map((name) => [name, h("div.stack")]),
   );
-  #following = new AbortController();
-  #isHistoryStale = false;
-  #isFetchingHistory = false;
+  #shownMap = null;
+  #closeMap = new AbortController();
+  #shownProgress = null;
 
-  constructor(job, signal) {
-    this.resource = path`jobs/${job}`;
-    this.signal = signal;
-  }
-
-  /** Shows `status`, and follows the job from there. */
-  watch(status) {
-    this.#following.abort();
-    this.#following = new AbortController();
+  constructor(status, context) {
+    const { signal } = context;
+    this.status = status;
+    const showError = (error) => this.#showError(error);
+    const interval = () => (this.status.state === "running" ? RUNNING_INTERVAL_MS : ENDED_INTERVAL_MS);
+    this.resource = path`jobs/${status.job}`;
+    const load = () => get(this.resource, signal);
+    const refresh = poll({ load, show: (status) => this.#show(status), showError, interval }, signal);
+    this.context = { ...context, refresh };
     this.#show(status);
-    if (status.state !== "running") return;
-    const signal = AbortSignal.any([this.signal, this.#following.signal]);
-    followJob(status.job, (status) => this.#show(status), signal).catch((error) => this.#report(error));
+    const history = { load: () => this.#loadHistory(), show: (history) => this.#showHistory(history), showError };
+    poll({ ...history, interval: () => HISTORY_INTERVAL_MS }, signal)();
   }
 
   #show(status) {
-    const { job, name, plugin, state, created } = status;
+    const { job, name, plugin, owner, created } = status;
     this.status = status;
     noteStatus(status);
-    const about = [stateBadge(status), " Job ", h("code", {}, job), `, started ${moment(created)}`];
-    redraw(this.regions.head, heading(jobTitle(name, plugin), about, this.#actions()), summary(status));
-    redraw(this.regions.troubles, troubles(status));
+    const about = [stateBadge(status), " Job ", h("code", {}, job), `, started ${moment(created)} by ${owner}`];
+    redraw(
+      this.regions.head,
+      heading(jobTitle(name, plugin), about, jobActions(status, this.context)),
+      summary(status),
+    );
+    redraw(this.regions.troubles, troubles(status, this.context.titles));
+    redraw(this.regions.result, resultPanel(status));
     redraw(this.regions.details, h("div.columns", {}, phasePanel(status), codePanel(status), optionsPanel(status)));
-    if (state === "done" || status.bag) this.#showResult();
-    else this.regions.view.replaceChildren();
-    this.#refreshHistory().catch((error) => this.#report(error));
+    this.#showMap(status);
   }
 
-  #showResult() {
-    if (this.regions.view.hasChildNodes() && this.status.bag) return;
-    const map = this.status.outputs.find((file) => file.media_type === MAP_TYPE);
-    const view = map && mapView(`${this.resource}/${path`attachments/${map.name}`}`, this.signal);
-    this.regions.view.replaceChildren(...[resultPanel(this.status), view].filter(Boolean));
+  #showMap({ state, outputs, seconds }) {
+    const map = state === "done" && outputs.find((file) => file.media_type === MAP_TYPE);
+    // A redo ends at another time, and may give another map.
+    const version = map ? seconds : null;
+    if (version === this.#shownMap) return;
+    this.#shownMap = version;
+    this.#closeMap.abort();
+    this.#closeMap = new AbortController();
+    const signal = AbortSignal.any([this.context.signal, this.#closeMap.signal]);
+    const resource = map && this.resource + path`/attachments/${map.name}`;
+    this.regions.map.replaceChildren(...(map ? [mapCard(resource, this.context.session.baseMap, signal)] : []));
   }
 
-  /** The timeline and the log are larger than a status, so they are fetched less often. */
-  async #refreshHistory() {
-    this.#isHistoryStale = true;
-    if (this.#isFetchingHistory) return;
-    this.#isFetchingHistory = true;
-    try {
-      while (this.#isHistoryStale) {
-        this.#isHistoryStale = false;
-        const [spans, log] = await Promise.all(
-          ["timeline", "logs"].map((part) => get(`${this.resource}/${part}`, this.signal)),
-        );
-        redraw(this.regions.history, spans.length > 0 && card("Timeline", timeline(spans, this.status)));
-        redraw(this.regions.log, logPanel(log));
-        await pause(HISTORY_MS);
-      }
-    } finally {
-      this.#isFetchingHistory = false;
-    }
+  /** Returns null if no task has ended since the last time. */
+  async #loadHistory() {
+    const progress = JSON.stringify([
+      this.status.state,
+      this.status.tasks,
+      this.status.phases.map((it) => it.wall_seconds),
+    ]);
+    if (progress === this.#shownProgress) return null;
+    const read = (part) => get(`${this.resource}/${part}`, this.context.signal);
+    const [spans, log] = await Promise.all([read("timeline"), read("logs")]);
+    return { progress, spans, log };
   }
 
-  #actions() {
-    const { state, paused, keep, bag } = this.status;
-    const order = async (verb) => this.watch(await send("POST", `${this.resource}/${verb}`));
-    const cancel = async () => {
-      if (await confirmed("Cancel this job?", "It cannot be resumed.", "Cancel job")) await order("cancel");
-    };
-    const retry = async () => {
-      const consequence = "If a version that failed has been swapped out, its finished tasks run again too.";
-      const wasSwapped = this.status.code.length > 1;
-      if (!wasSwapped || (await confirmed("Retry this job?", consequence, "Retry"))) await order("retry");
-    };
-    const remove = async () => {
-      if (!(await confirmed("Delete this job?", "Its outputs and logs go with it.", "Delete"))) return;
-      await send("DELETE", this.resource);
-      location.hash = "#/jobs";
-    };
-    const [isRunning, mayRun] = [state === "running", state === "running" || state === "failed"];
-    const mayRetry = state === "failed" || (state !== "cancelled" && bag && this.status.tasks.failed > 0);
-    const change = () => changeCode(this.status, (status) => this.watch(status));
-    return [
-      isRunning && canAskToNotify() && action("button", "Notify me", () => Notification.requestPermission()),
-      (mayRun || keep || bag) &&
-        action("button.writes", state === "cancelled" ? "Compare code" : "Change code", change),
-      isRunning && action("button.writes", paused ? "Resume" : "Pause", () => order(paused ? "resume" : "pause")),
-      isRunning && bag?.closed === false && action("button.writes", "Close bag", () => order("close")),
-      mayRetry && action("button.primary.writes", "Retry failed tasks", retry),
-      mayRun && action("button.writes", "Cancel", cancel),
-      !isRunning && action("button.writes", "Delete", remove),
-    ];
+  #showHistory(history) {
+    if (history === null) return;
+    this.#shownProgress = history.progress;
+    redraw(this.regions.history, history.spans.length > 0 && card("Timeline", timeline(history.spans, this.status)));
+    redraw(this.regions.log, logPanel(history.log));
   }
 
-  #report(error) {
-    if (error.name !== "AbortError") redraw(this.regions.troubles, notice("bad", error.message));
+  #showError(error) {
+    if (error.status !== 404) return redraw(this.regions.troubles, notice("bad", inConsoleWords(error.message)));
+    this.#showMap({});
+    this.#shownProgress = null;
+    for (const region of Object.values(this.regions)) redraw(region);
+    const { name, plugin } = this.status;
+    redraw(
+      this.regions.head,
+      heading(jobTitle(name, plugin), "This job has been deleted, or is no longer shared with you."),
+    );
   }
 }

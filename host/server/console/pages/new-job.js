@@ -1,80 +1,35 @@
-import { optionField } from "../form/options.js";
-import { prediction } from "../form/prediction.js";
-import { hostSettings } from "../form/settings.js";
-import { get, path, send } from "../lib/api.js";
-import { catalog } from "../lib/catalog.js";
-import { h, redraw } from "../lib/dom.js";
-import { noteStatus } from "../lib/endings.js";
-import { card, heading, notice } from "../lib/widgets.js";
-import { MAP_TYPE } from "../map/source.js";
+import { JobForm, savedDraft } from "../form/job-form.js";
+import { get, path } from "../lib/api.js";
+import { catalog, isInput, nameOf } from "../lib/catalog.js";
+import { h } from "../lib/dom.js";
+import { heading, notice } from "../lib/widgets.js";
 
-/** With more options than this, those that are rarely set are folded away. */
-const MAX_OPTIONS_IN_SIGHT = 6;
+/** How many of the latest finished jobs offer their results as inputs. An older job's page offers its own. */
+const JOBS_OFFERED = 25;
 
-export async function choosePluginPage({ signal }) {
-  const tile = ({ name, manifest }) =>
-    h(
-      "a.card.tile",
-      { href: path`#/new/${name}` },
-      h("h2", {}, name),
-      h("p.muted", {}, manifest.about.split("\n\n")[0]),
-    );
-  const tiles = (await catalog(signal)).filter((entry) => entry.manifest).map(tile);
-  return [heading("New job", "Choose a plugin to run."), h("div.tiles", {}, tiles)];
-}
-
-export async function newJobPage({ session, name, signal }) {
-  const [{ plugin, manifest }, dataSets, entries] = await Promise.all([
-    get(path`plugins/${name}`, signal),
-    get("data", signal),
-    catalog(signal),
-  ]);
+/** The query may have `from`, a job to copy; `input`, the value of the first input; and a `cron` expression. */
+export async function newJobPage({ session, name, query, signal }) {
+  if (/\.wasm$/i.test(name))
+    throw new Error(`${name} was run from a file. Push it on the Plugins page to run it here.`);
+  const [component, entries] = await Promise.all([get(path`plugins/${name}`, signal), catalog(signal)]);
+  const { plugin, manifest } = component;
   if (!manifest) throw new Error(`${plugin} runs no tasks of its own: it fills another plugin's import.`);
-  const fields = manifest.options.map((option) => ({ option, ...optionField(option, { session, dataSets }) }));
-  const settings = hostSettings(manifest, entries);
-  const request = () => ({
-    plugin,
-    options: Object.fromEntries(fields.map(({ option, read }) => [option.name, read()])),
-    ...settings.read(),
-  });
-
-  const [outcome, start] = [h("div.stack"), h("button.primary", {}, "Start job")];
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    start.disabled = true;
-    try {
-      const status = await send("POST", "jobs", request());
-      noteStatus({ ...status, state: "running" });
-      location.hash = path`#/jobs/${status.job}`;
-    } catch (error) {
-      redraw(outcome, notice("bad", error.message));
-      start.disabled = false;
-    }
-  };
-  const [inSight, folded] = byProminence(fields);
-  const form = h(
-    "form.stack",
-    { onsubmit },
-    inSight.length + settings.needed.length > 0 && card(null, h("div.fields", {}, inSight, settings.needed)),
-    folded.length > 0 && fold("More options", folded),
-    fold("Limits and scheduling", settings.others),
-  );
-  const { element: forecast, update } = prediction(form, request, signal);
-  form.append(h("div.card.launch.writes", {}, h("div.stack", {}, outcome, forecast), start));
-  if (session.role === "write") update();
-  // A browser cannot show the error of an invalid field that is collapsed.
-  form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
-  return [heading(`Run ${plugin}`, manifest.about), form];
+  const hasInputs = manifest.options.some(isInput);
+  const [values, dataSets, doneJobs] = await Promise.all([
+    savedDraft() ?? firstValues(manifest, query, signal),
+    get("data", signal),
+    hasInputs ? get(`jobs?state=done&limit=${JOBS_OFFERED}`, signal) : [],
+  ]);
+  signal.throwIfAborted();
+  const form = new JobForm(component, values, { session, entries, dataSets, doneJobs, signal });
+  const current = entries.find((entry) => entry.name === nameOf(plugin))?.plugin ?? plugin;
+  const link = h("a", { href: `#/new/${encodeURIComponent(current)}?${query}` }, `Use ${current} instead`);
+  const outdated = current === plugin ? [] : [notice("warn", `${plugin} is not the current version. `, link)];
+  return [heading(`Run ${plugin}`, manifest.about), ...outdated, form.element];
 }
 
-const fold = (title, fields) => h("details.card", {}, h("summary", {}, title), h("div.fields", {}, fields));
-
-/** A manifest lists what matters first, so the option after the last required one stays in sight too. */
-function byProminence(fields) {
-  const lastRequired = fields.findLastIndex(({ option }) => option.required);
-  const isInSight = ({ option }, index) =>
-    fields.length <= MAX_OPTIONS_IN_SIGHT || index <= lastRequired + 1 || option.attaches === MAP_TYPE;
-  const elements = (wanted) =>
-    fields.filter((...field) => isInSight(...field) === wanted).map(({ element }) => element);
-  return [elements(true), elements(false)];
+async function firstValues(manifest, query, signal) {
+  if (query.has("from")) return { job: await get(path`jobs/${query.get("from")}/request`, signal) };
+  const options = query.has("input") ? { [manifest.options.find(isInput)?.name]: query.get("input") } : {};
+  return { job: { options }, schedule: { cron: query.get("cron") ?? undefined } };
 }

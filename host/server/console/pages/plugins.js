@@ -1,40 +1,62 @@
-import { path, send, upload } from "../lib/api.js";
+import { field, textControl } from "../form/field.js";
+import { path, send } from "../lib/api.js";
 import { catalog, shortName } from "../lib/catalog.js";
+import { confirmed, formDialog } from "../lib/dialogs.js";
 import { h, redraw } from "../lib/dom.js";
 import { count, moment } from "../lib/format.js";
-import { action, confirmed, dialog, heading, notice, table, toast } from "../lib/widgets.js";
+import { poll } from "../lib/live.js";
+import { toast } from "../lib/toasts.js";
+import { action, heading, notice, table } from "../lib/widgets.js";
+import { sendWithProgress } from "../uploads/transfer.js";
+import { shareButton } from "../users/sharing.js";
 
-export async function pluginsPage({ signal }) {
+export async function pluginsPage({ session, signal }) {
   const list = h("div.stack");
-  const refresh = async () => {
-    const cards = (await catalog(signal)).map((entry) => pluginCard(entry, refresh));
-    redraw(list, cards);
-  };
+  const show = (entries) =>
+    redraw(
+      list,
+      entries.map((entry) => pluginCard(entry, session, refresh)),
+    );
+  const showError = (error) => redraw(list, notice("bad", error.message));
+  const refresh = poll({ load: () => catalog(signal), show, showError }, signal);
   await refresh();
   const summary = "To try a version on a job, open the job and choose Change code.";
-  const push = action("button.writes", "Push a plugin", () => askForComponent(refresh));
-  return [heading("Plugins", summary, push), list];
+  return [
+    heading(
+      "Plugins",
+      summary,
+      action("button.writes", "Push a plugin", () => askForComponent(refresh)),
+    ),
+    list,
+  ];
 }
 
-function pluginCard({ name, version, previous, versions, manifest, exports, error }, refresh) {
-  const rollBack = async () => {
-    const consequence = `New jobs will use version ${previous}. Running jobs keep theirs.`;
-    if (!(await confirmed(`Roll back ${name}?`, consequence, "Roll back"))) return;
-    // Naming the version makes the server refuse if someone has changed the plugin since this page was drawn.
-    const { plugin } = await send("POST", path`plugins/${`${name}@${previous}`}/rollback`);
+function pluginCard(entry, session, refresh) {
+  const { name, owner, version, previous, versions, manifest, exports, error } = entry;
+  // Naming the version makes the server refuse a rollback if someone has changed the plugin since this page was drawn.
+  const switchTo = (wanted, verb, title) => async () => {
+    const consequence = `New jobs will use version ${wanted}. Running jobs keep theirs.`;
+    if (!(await confirmed(`${title} ${name}?`, consequence, title))) return;
+    const { plugin } = await send("POST", path`plugins/${`${name}@${wanted}`}/${verb}`).finally(refresh);
     toast("good", `${name} now means ${plugin}`);
-    await refresh();
   };
+  const isOwn = session.owns(entry);
   const columns = {
-    Version: (entry) => [entry.version, entry.version === version && h("span.badge.done", {}, "current")],
+    Version: (it) => [it.version, it.version === version && h("span.badge.done", {}, "current")],
     Source: ({ source }) => source,
     "SHA-256": ({ digest }) => h("code", { title: digest }, digest.slice(0, 16)),
     Added: ({ at }) => moment(at),
-    "": (entry) => manifest && h("a.writes", { href: path`#/new/${`${name}@${entry.version}`}` }, "Run this version"),
+    "": (it) => [
+      isOwn && it.version !== version && action("button.quiet", "Make current", switchTo(it.version, "use", "Switch")),
+      manifest && h("a.button.quiet.writes", { href: path`#/new/${`${name}@${it.version}`}` }, "Run this version"),
+    ],
   };
   const about = error ?? manifest?.about ?? `Fills another plugin's import: ${exports.map(shortName).join(", ")}.`;
+  const isPushed = versions.every(({ source }) => source === "pushed");
+  const badges = [h("span.badge", {}, `version ${version}`), isPushed && h("span.badge", {}, `owner: ${owner}`)];
   const actions = [
-    previous !== null && action("button.writes", "Roll back", rollBack),
+    isOwn && isPushed && shareButton("button", "plugins", name),
+    isOwn && previous !== null && action("button", "Roll back", switchTo(previous, "rollback", "Roll back")),
     manifest && h("a.button.writes", { href: path`#/new/${name}` }, "Run"),
   ];
   return h(
@@ -43,7 +65,7 @@ function pluginCard({ name, version, previous, versions, manifest, exports, erro
     h(
       "header.heading",
       {},
-      h("div", {}, h("h2", {}, name, h("span.badge", {}, `version ${version}`)), h("p.muted", {}, about)),
+      h("div", {}, h("h2", {}, name, badges), h("p.muted", {}, about)),
       h("div.actions", {}, actions),
     ),
     h("details", {}, h("summary", {}, count(versions.length, "version")), table(versions.toReversed(), columns, [""])),
@@ -51,32 +73,26 @@ function pluginCard({ name, version, previous, versions, manifest, exports, erro
 }
 
 function askForComponent(refresh) {
-  const file = h("input", { id: "component", type: "file", accept: ".wasm", required: true });
-  const name = h("input", { id: "component-name", placeholder: "The name in its manifest, or that of its file" });
-  const [outcome, submit] = [h("div"), h("button.primary", {}, "Push")];
-  const onsubmit = async (event) => {
-    event.preventDefault();
+  const file = h("input", { type: "file", accept: ".wasm", required: true });
+  const name = textControl("", { placeholder: "The name in its manifest, or that of its file" });
+  const push = async (force) => {
     const [component] = file.files;
-    const query = new URLSearchParams({ fallback_name: component.name.replace(/\.wasm$/i, "").replaceAll("_", "-") });
-    if (name.value.trim()) query.set("name", name.value.trim());
-    submit.disabled = true;
-    redraw(outcome, h("progress", { "aria-label": "Checking the component" }));
+    const query = new URLSearchParams({
+      fallback_name: component.name.replace(/\.wasm$/i, "").replaceAll("_", "-"),
+      force,
+    });
+    if (name.read()) query.set("name", name.read());
     try {
-      toast("good", `Pushed ${(await upload("POST", `plugins?${query}`, component)).plugin}`);
-      box.close();
-      await refresh();
+      toast("good", `Pushed ${(await sendWithProgress(component.name, "POST", `plugins?${query}`, component)).plugin}`);
     } catch (error) {
-      redraw(outcome, notice("bad", error.message));
-      submit.disabled = false;
+      const [, difference] = error.message.match(/^(.*): [^:]* --force$/) ?? [];
+      if (!difference) throw error;
+      const consequence = `${difference}. Whatever uses that name will stop working until you roll back.`;
+      return (await confirmed("Replace it with something else?", consequence, "Replace")) && push(true);
     }
+    await refresh();
   };
-  const form = h(
-    "form.stack",
-    { onsubmit },
-    h("div.field", {}, h("label", { for: file.id }, "Component"), file),
-    h("div.field", {}, h("label", { for: name.id }, "Name"), name),
-    outcome,
-    h("div.actions", {}, h("button", { type: "button", onclick: () => box.close() }, "Close"), submit),
+  formDialog("Push a plugin", [field("Component", "", file), field("Name", "", name.control)], "Push", () =>
+    push(false),
   );
-  const box = dialog("Push a plugin", form);
 }

@@ -1,7 +1,7 @@
-import { path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { moment, number } from "../lib/format.js";
-import { card, empty, heading, live, stat, table } from "../lib/widgets.js";
+import { live } from "../lib/live.js";
+import { card, empty, heading, jobLink, stat, table } from "../lib/widgets.js";
 
 const COLUMNS = {
   Worker: ({ machine, worker }) => h("span.title", {}, machine, h("code", {}, worker)),
@@ -30,8 +30,6 @@ function render(workers) {
   ];
   return [card(null, h("dl.stats", {}, totals)), card(null, table(workers, COLUMNS, ["Process", "Slots", "Since"]))];
 }
-
-const jobLink = (job) => h("a", { href: path`#/jobs/${job}` }, h("code", {}, job));
 
 function serves({ only_job, group, secrets }) {
   if (only_job) return ["only ", jobLink(only_job)];
