@@ -116,7 +116,7 @@ test("a bag shows its failed items, its tasks and a comparison's detail, and is 
   await controlOf(page, "State").selectOption("done");
   await page.getByRole("row", { name: /failed/ }).waitFor({ state: "detached" });
   await page.locator("td button").click();
-  await page.getByRole("dialog").getByText("squaring 3").waitFor();
+  await page.getByRole("dialog").getByText("squaring 3").first().waitFor();
 });
 
 test("a rollback is refused after a push made meanwhile, and another kind of component needs a confirmation", async (t) => {

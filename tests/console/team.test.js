@@ -17,7 +17,7 @@ test("an admin adds a user, who sees only their own and what is shared, until th
   await own.getByText("No jobs yet").waitFor();
   assert.equal(await own.getByRole("link", { name: "Users" }).count(), 0);
   await follow(own, "Data");
-  await own.getByLabel("Files to upload").setInputFiles(file("notes.txt", "text"));
+  await own.getByLabel("Files to upload").setInputFiles(file("notes.txt", Buffer.alloc(1 << 20)));
   await own.getByRole("row", { name: /^user-a:notes.txt notes.txt user-a/ }).waitFor();
 
   await visit(`jobs/${job}`);

@@ -20,7 +20,7 @@ export function field(title, help, control, content = control) {
 /** Shows `message` in red at a field, or with no message clears it. */
 export function showFault(element, message) {
   redraw(element.querySelector(".fault"), message);
-  element.querySelector("label").control.ariaInvalid = message ? "true" : null;
+  element.querySelector("[aria-describedby]").ariaInvalid = message ? "true" : null;
   if (message) element.closest("details")?.setAttribute("open", "");
 }
 

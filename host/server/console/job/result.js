@@ -5,7 +5,7 @@ import { address, get, path } from "../lib/api.js";
 import { closeButton, dialog } from "../lib/dialogs.js";
 import { h, redraw } from "../lib/dom.js";
 import { bytes, label, number, value } from "../lib/format.js";
-import { action, card, stat, table } from "../lib/widgets.js";
+import { action, card, notice, stat, table } from "../lib/widgets.js";
 import { MAP_TYPE } from "../map/source.js";
 
 const MAX_RESULT_CHARACTERS = 20_000;
@@ -20,8 +20,10 @@ export function resultPanel(status) {
     action("button.download", [title, h("span", {}, size)], () => download(job, resource), {
       "aria-label": `Download ${title}`,
     });
+  const isAmbiguous = (file) =>
+    outputs.some((it) => it !== file && it.name === file.name && it.media_type === file.media_type);
   const files = outputs
-    .filter((file) => file.media_type !== MAP_TYPE)
+    .filter((file) => file.media_type !== MAP_TYPE && !isAmbiguous(file))
     .map((file) =>
       button(file.name, bytes(file.bytes), path`${file.media_type ? "attachments" : "files"}/${file.name}?`),
     );
@@ -32,10 +34,11 @@ export function resultPanel(status) {
     );
   }
   const rows = bag && [button("results.csv", "", "results?format=csv&"), button("results.jsonl", "", "results?")];
-  if (result === null && files.length === 0 && !rows) return null;
+  if (result === null && outputs.length + folders.length === 0 && !rows) return null;
   const [headline, whole] = describe(result);
   const top = h("div.result", {}, headline ?? h("h2", {}, "Result"), h("div.actions", {}, files, rows));
-  return card(null, top, whole, nextJobs(status));
+  const advice = ["Some outputs share a name, so only ", h("code", {}, `taskbag wait ${job}`), " can save them."];
+  return card(null, top, outputs.some(isAmbiguous) && notice("warn", advice), whole, nextJobs(status));
 }
 
 function nextJobs(status) {

@@ -153,11 +153,17 @@ async fn send(
     headers: &HeaderMap,
 ) -> Result<Response> {
     let job = handle.job().await?;
-    let mut files = job.outputs.iter().filter_map(|output| Some((FileStatus::of(&job, output)?, &output.content)));
-    let Some((_, content)) = files.find(|(file, _)| file.name == name && is_of_kind(file)) else {
+    let is_wanted = |file: FileStatus| file.name == name && is_of_kind(&file);
+    let mut named = job.outputs.iter().filter(|output| FileStatus::of(&job, output).is_some_and(is_wanted));
+    let Some(output) = named.next() else {
         return Err(Error::not_found(format!("job {} is {} and has no {name:?}", job.id, job.state)));
     };
-    send_content(handle, &job, name, content.clone(), headers)
+    // An earlier release accepted such a job from the command line.
+    if named.next().is_some() {
+        let message = format!("job {} has several outputs named {name:?}: `taskbag wait {0}` saves them", job.id);
+        return Err(Error::new(StatusCode::CONFLICT, message));
+    }
+    send_content(handle, &job, name, output.content.clone(), headers)
 }
 
 pub fn send_content(
