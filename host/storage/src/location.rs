@@ -8,6 +8,7 @@ use std::fmt;
 pub(crate) struct UrlParts<'a> {
     scheme: &'a str,
     pub user: &'a str,
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code))]
     pub password: &'a str,
     pub hosts: &'a str,
     pub database: &'a str,
