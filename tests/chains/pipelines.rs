@@ -43,7 +43,11 @@ fn the_hurricane_pipeline_runs_only_what_an_edit_affects() {
         fs::copy(sample.path(), pool.path("storm").join(sample.file_name())).unwrap();
     }
     let run = "pipeline run storm/hurricane.toml";
-    assert_eq!(steps_that_ran(&pool.json(run)).len(), 10);
+    // One command that compiled all six plugins could time out on a busy machine.
+    for step in steps_where(&pool.json(&format!("{run} --detach")), |_| true) {
+        pool.ok(&format!("wait {step} --workers 1"));
+    }
+    assert_eq!(steps_that_ran(&pool.json("pipeline status hurricane")).len(), 10);
     let moves = String::from_utf8(pool.read("storm/moves.csv")).unwrap();
     assert_has(&moves, "Harbour School,400");
     assert_has(String::from_utf8(pool.read("storm/island.csv")).unwrap(), "6,170000");
