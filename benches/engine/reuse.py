@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from measure import ROOT, Bench, Figure, Run, ratios, require, seconds, timed
-from user_code.programs import build, require_same
+from user_code.programs import build
 
 FILES = 10_000
 CHANGED_FILES = 10
@@ -55,9 +55,13 @@ def changed_files(bench: Bench) -> Iterator[Figure]:
                 (folder / f"in/{number}").write_text(f"edit {edit}\n")
             reused.append(each("reused", "--reuse"))
             fresh.append(each("fresh"))
-            require_same(folder / "reused", folder / "fresh", "each --reuse")
+            require(read_folder(folder / "reused") == read_folder(folder / "fresh"), "the outputs differ")
     ran = [run.json()["tasks"]["done"] - run.json()["reused"] for run in reused]
     require(set(ran) == {CHANGED_FILES}, f"{ran} tasks ran")
     yield Figure(f"each --reuse, {CHANGED_FILES} of {count:,} files changed, tasks that ran", ran, "tasks")
     yield Figure("each --reuse, time", seconds(reused), "s")
     yield Figure("each without --reuse, time", seconds(fresh), "s")
+
+
+def read_folder(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
