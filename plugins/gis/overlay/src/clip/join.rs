@@ -4,7 +4,7 @@ use gis_toolkit::Record;
 use reproject::{Ground, GroundGeometry};
 use taskbag_sdk::prelude::*;
 
-use super::batch::PreparedBatch;
+use super::batch::{Batch, PreparedBatch};
 use crate::options::Overlay;
 use crate::output::{Layout, PartWriter, name_of};
 use crate::predicate::Predicate;
@@ -27,15 +27,16 @@ impl Test {
         })
     }
 
-    /// Writes a row for each of `candidates`, which are indices in `others`, that passes the test with `base`.
-    pub fn join(
+    /// Sets `matches` to those of `candidates`, which are indices in `others`, that pass the test with `base`.
+    pub fn find(
         &self,
         base: &Record,
         candidates: &[usize],
         others: &PreparedBatch,
-        out: &mut PartWriter,
+        matches: &mut Vec<usize>,
     ) -> Result<()> {
         let own = GroundGeometry::new(base.geometry.view());
+        matches.clear();
         for &other in candidates {
             let holds = match self {
                 Self::Relation(predicate) => own.prepared().satisfies(*predicate, others.get(other)),
@@ -45,10 +46,13 @@ impl Test {
                     })?
                 }
             };
-            if holds {
-                out.pair(base.geometry.view(), base, &others.batch.records[other])?;
-            }
+            matches.extend(holds.then_some(other));
         }
         Ok(())
     }
+}
+
+/// Writes a row for `base` with each of `matches`, which are indices in `others`.
+pub fn write_rows(base: &Record, matches: &[usize], others: &Batch, out: &mut PartWriter) -> Result<()> {
+    matches.iter().try_for_each(|&other| out.pair(base.geometry.view(), base, &others.records[other]))
 }

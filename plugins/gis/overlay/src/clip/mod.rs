@@ -4,6 +4,8 @@ mod batch;
 mod engine;
 mod join;
 mod passes;
+mod regions;
+mod streamed;
 mod uncovered;
 mod work;
 

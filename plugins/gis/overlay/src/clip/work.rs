@@ -8,7 +8,8 @@ use gis_toolkit::store::{Selection, decode_geometry, encode_geometry};
 use taskbag_sdk::prelude::*;
 
 use super::batch::{Batch, Neighbourhood, PreparedBatch};
-use super::join::Test;
+use super::join::{Test, write_rows};
+use super::streamed::Matcher;
 use super::{engine, passes};
 use crate::options::Overlay;
 use crate::output::{Layout, Measures, Part, PartWriter};
@@ -82,25 +83,18 @@ impl<'a> Work<'a> {
     pub fn stream(&self, base: &Layer, segment: &Segment, overlay: &Selection) -> Result<Part> {
         let mut batch = Batch::default();
         let others = batch.fetch(overlay, &|field| self.layout.column(Side::Overlay, field))?;
-        let (tree, prepared) = (batch.tree(&others), PreparedBatch::new(&batch));
-        let (test, mut out) = (Test::new(self.options, &self.layout)?, self.part_writer()?);
-        let (mut candidates, mut kept) = (Vec::new(), Values::default());
+        let mut matcher = Matcher::new(Test::new(self.options, &self.layout)?, &batch, others);
+        let (mut out, mut kept) = (self.part_writer()?, Values::default());
         let streamed = base.stream(&self.files, segment, &mut |record| {
-            candidates.clear();
-            tree.for_each(record.geometry.bounds(), |place| candidates.push(place));
-            if candidates.is_empty() {
-                return Ok(());
-            }
-            candidates.sort_unstable();
-            candidates.iter_mut().for_each(|place| *place = others[*place]);
-            if self.options.chosen_fields(Side::Base).is_some() {
+            let matches = matcher.find(record)?;
+            if !matches.is_empty() && self.options.chosen_fields(Side::Base).is_some() {
                 kept.clear();
                 for (field, value) in record.values.iter() {
                     self.layout.column(Side::Base, field).into_iter().for_each(|column| kept.push(column, value));
                 }
                 std::mem::swap(&mut record.values, &mut kept);
             }
-            test.join(record, &candidates, &prepared, &mut out)
+            write_rows(record, matches, &batch, &mut out)
         })?;
         Ok(Part { streamed: Some(streamed), ..out.finish()? })
     }
@@ -131,10 +125,11 @@ impl<'a> Work<'a> {
             }
             Pass::Inside => passes::inside(&prepared, &neighbourhoods, &mut out)?,
             Pass::Join => {
-                let test = Test::new(self.options, &self.layout)?;
+                let (test, mut matches) = (Test::new(self.options, &self.layout)?, Vec::new());
                 for Neighbourhood { subject, candidates } in &neighbourhoods {
                     let tested = if self.options.tests_all_pairs() { others } else { candidates };
-                    test.join(&batch.records[*subject], tested, &prepared, &mut out)?;
+                    test.find(&batch.records[*subject], tested, &prepared, &mut matches)?;
+                    write_rows(&batch.records[*subject], &matches, batch, &mut out)?;
                 }
             }
         }

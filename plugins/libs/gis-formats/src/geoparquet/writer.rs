@@ -29,6 +29,8 @@ use crate::write::traits::{FormatWriter, PartEncoder};
 
 /// A row group is held in memory until it has about this many bytes.
 const ROW_GROUP_BYTES: usize = 16 << 20;
+/// A column of text with more distinct values than fit here, such as ids, is then written without a dictionary.
+const MAX_DICTIONARY_BYTES: usize = 128 << 10;
 
 /// The columns are the fields, then the geometry, then the four sides of its box.
 pub struct GeoParquetWriter {
@@ -58,6 +60,7 @@ impl GeoParquetWriter {
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_enabled(false)
+            .set_dictionary_page_size_limit(MAX_DICTIONARY_BYTES)
             // The indexes of pages hold offsets that joining the parts would change.
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_offset_index_disabled(true);

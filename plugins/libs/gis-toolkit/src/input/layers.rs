@@ -19,7 +19,8 @@ use crate::files::Files;
 const MAX_HELD_BYTES: u64 = 64 << 20;
 const MAX_HELD_VERTICES: u64 = 3_000_000;
 const VERTICES_PER_HELD_FEATURE: u64 = 30;
-/// Tasks that each load the held layer are larger, to repay that. There are still about this many.
+/// A task that loads the held layer streams this many times its size, to repay that, unless the tasks would be too few.
+const STREAMED_PER_HELD_BYTE: u64 = 3;
 const MIN_STREAMING_TASKS: u64 = 8;
 
 /// The inputs of a job, ready to be read into one system.
@@ -97,7 +98,8 @@ impl Layers {
             return Ok(());
         }
         self.streamed = Some(index);
-        self.span_bytes[index] = self.span_bytes[index].max(held.min(own / MIN_STREAMING_TASKS));
+        self.span_bytes[index] =
+            self.span_bytes[index].max((STREAMED_PER_HELD_BYTE * held).min(own / MIN_STREAMING_TASKS));
         if self.all[index].fields().is_some() {
             let counted = self.spans(index)?.into_iter().map(|span| span.features().map(|features| (span, features)));
             self.segments = counted.collect::<Option<_>>().map(|counts| self.number(index, counts)).transpose()?;

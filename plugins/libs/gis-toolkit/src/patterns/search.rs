@@ -92,6 +92,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn meets(tree: &BoxTree, window: Bounds) -> bool {
+/// Whether any box of `tree` meets `window`.
+pub fn meets(tree: &BoxTree, window: Bounds) -> bool {
     tree.search(window, |_| ControlFlow::Break(())).is_break()
 }

@@ -4,8 +4,6 @@
 //! are stored, and each task gets neighbouring features with the zones around them. The zones are then written in the
 //! order of their file, each with its tallies.
 
-use std::ops::ControlFlow;
-
 use geometry::BoxTree;
 use taskbag_sdk::prelude::*;
 
@@ -13,6 +11,7 @@ use super::job::{Job, StoredJob};
 use super::notes;
 use super::phases::{Assembly, Phases, Ready, TASKS, assemble_after};
 use super::rows::Rows;
+use super::search::meets;
 use super::step::{Step, emit, results};
 use super::tool::{Setup, Tool};
 use crate::files::Files;
@@ -176,10 +175,9 @@ fn box_tree(zones: &[Record]) -> BoxTree {
 
 /// The zones whose boxes meet any of `boxes`, in the order of their file.
 fn meeting(catalog: &Catalog, boxes: &BoxTree) -> Result<Vec<Record>> {
-    let meets = |bounds| boxes.search(bounds, |_| ControlFlow::Break(())).is_break();
-    let blocks = catalog.blocks()?.into_iter().filter(|stored| meets(stored.block.bounds()));
+    let blocks = catalog.blocks()?.into_iter().filter(|stored| meets(boxes, stored.block.bounds()));
     let mut zones = catalog.select_blocks(blocks.collect()).fetch()?;
-    zones.retain(|zone| meets(zone.geometry.bounds()));
+    zones.retain(|zone| meets(boxes, zone.geometry.bounds()));
     Ok(zones)
 }
 

@@ -30,9 +30,9 @@ impl RTreeObject for RankedEdge {
 
 #[inline]
 fn envelope(&Edge { ends: [start, end], slack }: &Edge) -> AABB<Position> {
-    let low = [0, 1, 2].map(|axis| start.position[axis].min(end.position[axis]) - slack);
-    let high = [0, 1, 2].map(|axis| start.position[axis].max(end.position[axis]) + slack);
-    AABB::from_corners(low, high)
+    // `f64::min` is a call in Wasm, and `rstar` compares without it.
+    let ends = AABB::from_corners(start.position, end.position);
+    AABB::from_corners(ends.lower().map(|low| low - slack), ends.upper().map(|high| high + slack))
 }
 
 /// The closest approach that has been found.
@@ -110,13 +110,8 @@ impl<'a> Search<'a> {
 fn squared_gap(a: &AABB<Position>, b: &AABB<Position>) -> f64 {
     let gap = |axis: usize| {
         let (before, after) = (b.lower()[axis] - a.upper()[axis], a.lower()[axis] - b.upper()[axis]);
-        if before > 0.0 {
-            before
-        } else if after > 0.0 {
-            after
-        } else {
-            0.0
-        }
+        // At most one is positive. This takes the positive part of each without a branch.
+        (before + before.abs() + (after + after.abs())) * 0.5
     };
     gap(0) * gap(0) + gap(1) * gap(1) + gap(2) * gap(2)
 }

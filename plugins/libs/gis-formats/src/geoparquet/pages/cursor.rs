@@ -7,7 +7,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::bits::hybrid;
 use super::codec::decompress;
-use super::encodings::{self, BYTE_STREAM_SPLIT, PLAIN, PLAIN_DICTIONARY, RLE_DICTIONARY, Values};
+use super::encodings::{self, BYTE_STREAM_SPLIT, PLAIN, Values, uses_dictionary};
 use super::header::{PageHeader, PageKind};
 use crate::error::{REPAIR, ReadError};
 use crate::files::{Source, read_at};
@@ -32,6 +32,9 @@ pub struct Cursor<'a> {
     unread: Range<u64>,
     /// The dictionary's values, and their count.
     dictionary: (Values, usize),
+    /// The header and the offset of a dictionary that no page has needed yet. Writers give up on a large one, and
+    /// their later pages do without.
+    unread_dictionary: Option<(PageHeader, u64)>,
     page: DataPage,
     /// The page's next entry, and its next value that is not null.
     entry: usize,
@@ -63,6 +66,7 @@ impl<'a> Cursor<'a> {
             max: Levels { repetition: column.max_rep_level() as u8, definition: column.max_def_level() as u8 },
             unread: start..start.saturating_add(chunk.compressed_size().cast_unsigned()),
             dictionary: Default::default(),
+            unread_dictionary: None,
             page: DataPage::default(),
             entry: 0,
             value: 0,
@@ -117,9 +121,7 @@ impl<'a> Cursor<'a> {
             let (header, offset) = self.next_header(source)?;
             let known_rows = match header.kind {
                 PageKind::Dictionary => {
-                    let (_, body) = self.read_body(source, &header, offset)?;
-                    let values = Values::decode(self.chunk.column_descr(), PLAIN, body, 0, header.entries);
-                    self.dictionary = (values.ok_or_else(|| self.damaged("has a bad dictionary"))?, header.entries);
+                    self.unread_dictionary = Some((header, offset));
                     continue;
                 }
                 _ if self.max.repetition == 0 || header.entries == 0 => Some(header.entries),
@@ -143,12 +145,23 @@ impl<'a> Cursor<'a> {
                 }
                 entry = starts().nth(entry).map_or(0, |(index, _)| index);
             }
+            if uses_dictionary(header.encoding) {
+                self.load_dictionary(source)?;
+            }
             self.decode_values(&mut page, header.encoding, body, start)?;
             (self.entry, self.value) = (entry, self.count_values(&page, entry));
             self.page = page;
             return Ok(true);
         }
         Ok(false)
+    }
+
+    fn load_dictionary(&mut self, source: &mut dyn Source) -> Result<(), ReadError> {
+        let Some((header, offset)) = self.unread_dictionary.take() else { return Ok(()) };
+        let (_, body) = self.read_body(source, &header, offset)?;
+        let values = Values::decode(self.chunk.column_descr(), PLAIN, body, 0, header.entries);
+        self.dictionary = (values.ok_or_else(|| self.damaged("has a bad dictionary"))?, header.entries);
+        Ok(())
     }
 
     /// Moves past the next page, and returns its header and the offset of its body.
@@ -234,7 +247,7 @@ impl<'a> Cursor<'a> {
         if encoding > BYTE_STREAM_SPLIT {
             return Err(self.error(&format!("has the encoding {encoding}, which is not read; write it with another")));
         }
-        if matches!(encoding, PLAIN_DICTIONARY | RLE_DICTIONARY) {
+        if uses_dictionary(encoding) {
             let indices = encodings::indices(&body[start..], count, self.dictionary.1);
             page.indices = Some(indices.ok_or_else(|| self.bad_page())?);
         } else {

@@ -7,12 +7,12 @@ use super::bits::{hybrid, take_deltas, unpack};
 use crate::limits::MAX_PAGE_BYTES;
 
 pub const PLAIN: i64 = 0;
-pub const PLAIN_DICTIONARY: i64 = 2;
+const PLAIN_DICTIONARY: i64 = 2;
 const RLE: i64 = 3;
 const DELTA_BINARY_PACKED: i64 = 5;
 const DELTA_LENGTH_BYTE_ARRAY: i64 = 6;
 const DELTA_BYTE_ARRAY: i64 = 7;
-pub const RLE_DICTIONARY: i64 = 8;
+const RLE_DICTIONARY: i64 = 8;
 pub const BYTE_STREAM_SPLIT: i64 = 9;
 
 /// The values of a page that are not null. A boolean is one byte.
@@ -118,6 +118,10 @@ fn booleans(encoding: i64, encoded: &[u8], count: usize) -> Option<Vec<u8>> {
         RLE => hybrid(encoded.get(4..)?, 1, count, |bit| bit as u8),
         _ => None,
     }
+}
+
+pub fn uses_dictionary(encoding: i64) -> bool {
+    matches!(encoding, PLAIN_DICTIONARY | RLE_DICTIONARY)
 }
 
 /// Decodes `count` indices into a dictionary of `size` values.
