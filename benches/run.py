@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from engine import baseline, predict, ranks, scraper, tasks, team
+from cluster import faults, speed
+from engine import baseline, predict, ranks, reuse, scraper, tasks, team
 from gis import chart, overlay, tools
 from measure import ROOT, Bench, Figure
 from user_code import programs, python_functions
@@ -36,6 +37,13 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "python-kill": python_functions.killed_worker,
     "flood": team.flood,
     "server": team.through_server,
+    "pipeline": reuse.pipeline,
+    "reuse": reuse.changed_files,
+    "postgres-rate": speed.rate,
+    "postgres-latency": speed.latency,
+    "s3-overlay": speed.overlay_in_s3,
+    "postgres-long-run": speed.long_run,
+    "cluster-faults": faults.survival,
     "crawl": scraper.crawl,
     "prediction": predict.computing,
     "prediction-sleeping": predict.sleeping,
@@ -47,7 +55,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; all by default")
     parser.add_argument("--quick", action="store_true", help="a tenth of the full sizes, for which no target was set")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--peers", default="geopandas,sedonadb,postgis,celery,dask")
+    parser.add_argument("--peers", default="geopandas,sedonadb,postgis,celery,dask,procrastinate")
     parser.add_argument("--taskbag", type=Path, default=ROOT / "target/release/taskbag")
     parser.add_argument("--baseline", type=Path, metavar="BINARY", help="an earlier build to compare with")
     parser.add_argument("--layers", type=Path, default=ROOT / "target/layers", help="where workloads are kept")
