@@ -2,6 +2,8 @@
 //!
 //! `fast-float2` parses any number, but needs 128-bit products, which are slow in Wasm. So decimals of up to about 15
 //! digits, which most coordinates are, take a fast path here.
+//!
+//! It saves about 4.5% of the processor time of the benchmark's intersections, measured at scale 0.05 in Wasmtime 48.
 
 const SCALES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 const POWERS_OF_TEN: [f64; 19] =
