@@ -11,7 +11,7 @@ import { promisify } from "node:util";
 import { Pool, sample } from "./harness.js";
 import { drawnMap, fieldOf, follow, press, uploadAs } from "./steps.js";
 
-test("two layers are uploaded and overlaid with a swapped clipper, then clicked and downloaded", async (t) => {
+test("in Firefox, two layers are uploaded and overlaid with a swapped clipper, then clicked and downloaded", async (t) => {
   const pool = await Pool.create(t);
   await pool.serve("--workers", "0");
   await mainFlow(pool, await pool.open(pool.link, { browser: "firefox" }));

@@ -50,10 +50,7 @@ test("a Shapefile without its index is marked, fails, and is mended from the for
   const chosen = await controlOf(page, "Base fields").inputValue();
   await press(page, "Start job");
   await untilState(page, "done");
-  await page
-    .locator(".facts")
-    .getByText(JSON.stringify([chosen]))
-    .waitFor();
+  await page.locator(".facts").getByText(chosen, { exact: true }).waitFor();
 });
 
 test("Edit and run again keeps every option and limit, and a result becomes an input", async (t) => {

@@ -3,6 +3,7 @@
 import { get, pause, send } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { count, duration } from "../lib/format.js";
+import { flagsIn } from "../lib/wording.js";
 
 const REST_MS = 700;
 const SAMPLE_SECONDS = 5;
@@ -37,12 +38,17 @@ export class Prediction {
       redraw(this.element, describe(await send("POST", `predict?${query}`, request, signal), live));
     } catch (error) {
       if (signal.aborted) return;
-      // A sample has neither the network nor secrets, so it may fail where the job would not.
-      const isJobsFault = error.status < 500 && !request.allow_net && !request.secrets;
-      this.withhold(isJobsFault ? "" : `No prediction: ${error.message}`);
-      if (isJobsFault) this.onFault(error);
+      if (!isJobsFault(error, request)) return this.withhold(`No prediction: ${error.message}`);
+      this.withhold("");
+      this.onFault(error);
     }
   }
+}
+
+/** Whether an option was refused or a task failed. A sample has no network or secrets, so it may fail for want of them. */
+function isJobsFault({ status, message }, { allow_net, secrets }) {
+  const isOfTheJob = flagsIn(message).length > 0 || /a task of the phase \S+ failed/.test(message);
+  return status < 500 && isOfTheJob && !allow_net && !secrets;
 }
 
 function describe({ predictions: [{ workers, seconds, low_seconds, high_seconds }], is_complete, notes }, live) {

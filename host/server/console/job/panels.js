@@ -42,7 +42,10 @@ export function codePanel({ code }) {
 
 export function optionsPanel({ options, input_names }) {
   const given = Object.entries({ ...options, ...input_names }).filter(([, it]) => it !== false && it?.length !== 0);
-  const describe = ([name, it]) => [label(name), Object.hasOwn(input_names, name) ? describeInput(it) : value(it)];
+  const describe = ([name, it]) => [
+    label(name),
+    Object.hasOwn(input_names, name) ? describeInput(it) : [it].flat().map(value).join(", "),
+  ];
   return given.length > 0 && card("Options", facts(given.map(describe)));
 }
 
