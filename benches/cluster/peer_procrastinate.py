@@ -10,6 +10,7 @@ import multiprocessing
 import secrets
 import sys
 import time
+from typing import Any
 
 import procrastinate
 import psycopg
@@ -50,8 +51,9 @@ def main(server_url: str, jobs: int) -> float:
             worker.start()
         try:
             wait_for("procrastinate_workers", WORKERS)
+            arguments: list[dict[str, Any]] = [{"number": number} for number in range(jobs)]
             started = time.perf_counter()
-            app.tasks["echo"].batch_defer(*({"number": number} for number in range(jobs)))
+            app.tasks["echo"].batch_defer(*arguments)
             wait_for("procrastinate_jobs WHERE status = 'succeeded'", jobs)
             return jobs / (time.perf_counter() - started)
         finally:
