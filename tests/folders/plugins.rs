@@ -80,7 +80,7 @@ fn closing_a_bag_fails_it_if_two_of_its_items_wrote_one_path() {
     pool.write("items.jsonl", "\"a\"\n\"b\"\n");
     pool.ok(&format!("bag add {job} items.jsonl"));
     let _worker = pool.worker("");
-    pool.until_status(&job, "both items are done", |status| status["tasks"]["done"] == 2);
+    pool.until_status(&job, "both items and their children are done", |status| status["tasks"]["done"] == 4);
     pool.ok(&format!("bag close {job}"));
     assert_has(pool.fails(&format!("wait {job}")).stderr, "2 tasks wrote \"same\"");
     assert_eq!(pool.status(&job)["state"], "failed");

@@ -206,7 +206,7 @@ async fn a_missing_account_or_a_bad_name_says_what_to_do() {
         async |location| assert_fails!(Store::open_with(location, &Settings::default()).await, Error::Refused(_));
     assert!(open("azure://pool").await.contains("set AZURE_STORAGE_CONNECTION_STRING"));
     assert!(open("azure://My Pool").await.contains("lower-case"));
-    assert!(open("s3://pool").await.contains("a directory or azure://NAME"));
+    assert!(open("s3://pool").await.contains("a directory, postgres://USER@HOST/DATABASE or azure://NAME"));
 }
 
 #[tokio::test]
