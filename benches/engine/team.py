@@ -79,4 +79,6 @@ def through_server(bench: Bench) -> Iterator[Figure]:
         runs = bench.in_turn({"server": remote, "direct": lambda: overlay.ours(bench, files, near / "out.gml")})
         require(filecmp.cmp(near / "out.gml", far / "out.gml", shallow=False), "the outputs differ")
     slowdowns = ratios(seconds(runs["server"]), seconds(runs["direct"]))
-    yield Figure("uniform intersection through a server, against direct", slowdowns, at_most=MAX_SLOWDOWN_THROUGH_SERVER)
+    yield Figure(
+        "uniform intersection through a server, against direct", slowdowns, at_most=MAX_SLOWDOWN_THROUGH_SERVER
+    )

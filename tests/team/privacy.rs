@@ -34,7 +34,7 @@ fn each_user_has_names_of_their_own_and_sees_only_what_is_shared() {
     assert_has(bob.pool.fails("data rm ann:notes.txt").stderr, "not change it");
 
     // A share ends with the name, and the admins' name is written in full where one's own hides it.
-    team.admin.ok("share data:notes.txt everyone");
+    team.server.request("PUT", "shares/data/notes.txt/everyone").json(&json!({"access": "read"})).send().json();
     ann.pool.ok("data rm notes.txt");
     ann.pool.ok("data put notes.txt");
     assert_eq!(bob.listed("data list", "name"), ["bob:notes.txt", "admin:notes.txt"]);
