@@ -74,10 +74,7 @@ fn du_and_gc_find_the_blobs_in_a_folder() {
         (pool.path(&format!("shared/jobs/{job}")), pool.blobs_of(job).iter().map(|blob| blob.size).sum());
     let usage = pool.json_lines("du").into_iter().find(|entry| entry["name"] == job).unwrap();
     assert!(folder.exists() && usage["bytes"].as_u64().unwrap() >= stored, "{usage}");
-    let mut gc = pool.command("gc --older-than 0");
-    // It would otherwise delete the compiled code that all tests share.
-    gc.env("TASKBAG_CACHE", pool.path("cache"));
-    Process::spawn(gc).finish();
+    pool.ok("gc --older-than 0");
     assert!(!folder.exists() && pool.json_lines("status").is_empty());
 }
 

@@ -111,8 +111,10 @@ impl Pool {
             None => command.env("TASKBAG_STORE", &self.location).env_remove("TASKBAG_SERVER"),
         };
         command.env("XDG_DATA_HOME", self.path("data-home"));
-        // All tests share one cache, so that each component is compiled once.
-        command.env("TASKBAG_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        // All tests share one cache, so that each component is compiled once. `gc` would empty it.
+        let is_gc = words.split_whitespace().any(|word| word == "gc");
+        let cache_parent = if is_gc { self.folder.path() } else { Path::new(env!("CARGO_TARGET_TMPDIR")) };
+        command.env("TASKBAG_CACHE", cache_parent.join("cache"));
         command.env_remove("TASKBAG_AZURE_AUTH").env_remove("AZURE_STORAGE_CONNECTION_STRING");
         command.envs(self.connection_string.iter().map(|text| ("AZURE_STORAGE_CONNECTION_STRING", text)));
         command

@@ -40,6 +40,7 @@ pub async fn remove(Shared(server): Shared, Path(name): Path<String>) -> Result<
     let pool = &server.client.pool;
     let data_set = pool.data_set(&server.client.data_set_name(&name, Access::Write).await?.to_string()).await?;
     pool.remove_data_set(&data_set.name).await?;
+    server.directory.refresh().await;
     log_change(&server, "remove", &data_set).await;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -119,6 +119,7 @@ pub async fn use_version(Shared(server): Shared, Path(plugin): Path<String>) -> 
 pub async fn remove(Shared(server): Shared, Path(name): Path<String>) -> Result<StatusCode> {
     let full_name = server.client.plugin_name(&name, Access::Write).await?;
     server.client.remove_plugin(&name).await?;
+    server.directory.refresh().await;
     server.client.log_change("remove", format!("plugin {full_name}")).await;
     Ok(StatusCode::NO_CONTENT)
 }

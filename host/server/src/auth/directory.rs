@@ -65,7 +65,7 @@ impl Directory {
         }
     }
 
-    /// Call this after changing a user or a share, so that the next request sees the change.
+    /// Call this after changing a user or a share, or removing a name that may have had one, so that the next request sees the change.
     pub async fn refresh(&self) {
         self.stored.lock().await.take();
     }
