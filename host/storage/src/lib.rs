@@ -5,6 +5,7 @@
 
 #[cfg_attr(not(feature = "azure"), path = "left_out/azure.rs")]
 mod azure;
+mod blob_cache;
 mod blobs;
 mod error;
 mod format;

@@ -6,10 +6,31 @@ use std::sync::Arc;
 use crate::location::is_postgres;
 use crate::{Error, PageBlobs, Result, Settings, Store, azure, local, postgres};
 
+const CACHE_VARIABLE: &str = "TASKBAG_BLOB_CACHE_MIB";
+const DEFAULT_CACHE_MIB: u32 = 1024;
+
 impl Store {
     /// Opens the store at `location`, a directory, `postgres://…` or `azure://NAME`, and creates it if there is none.
     pub async fn open(location: &str) -> Result<Self> {
         Self::open_with(location, &Settings::from_env()).await
+    }
+
+    /// Like [`Store::open`], for a caller whose blob names always stand for the same bytes. A PostgreSQL store then
+    /// keeps copies of the blobs that this process wrote last, up to `TASKBAG_BLOB_CACHE_MIB`.
+    pub async fn open_cached(location: &str) -> Result<Self> {
+        let store = Self::open(location).await?;
+        // A local store has the system's page cache. On Azure, the meter must count only reads that are billed.
+        if !is_postgres(location) {
+            return Ok(store);
+        }
+        let mebibytes = std::env::var(CACHE_VARIABLE).map_or(Ok(DEFAULT_CACHE_MIB), |text| text.trim().parse());
+        match mebibytes {
+            Ok(0) => Ok(store),
+            Ok(mebibytes) => Ok(store.with_blob_cache(u64::from(mebibytes) << 20)),
+            Err(_) => {
+                Err(Error::Refused(format!("set {CACHE_VARIABLE} to a whole number of MiB, or to 0 for no cache")))
+            }
+        }
     }
 
     /// Like [`Store::open`], but takes nothing from the environment.

@@ -19,7 +19,7 @@ pub struct StoreConnection {
 impl StoreConnection {
     /// `location` is a directory, `postgres://…` or `azure://NAME`.
     pub async fn open(location: &str) -> Result<Self> {
-        let store = Store::open(location).await.map_err(taskbag_protocol::Error::from)?;
+        let store = Store::open_cached(location).await.map_err(taskbag_protocol::Error::from)?;
         Ok(Self { pool: Pool::new(store, Env::system()) })
     }
 
