@@ -5,17 +5,13 @@
 
 #[cfg_attr(not(feature = "azure"), path = "left_out/azure.rs")]
 mod azure;
-mod blob_cache;
 mod blobs;
 mod error;
 mod format;
 mod id;
-mod intercept;
-mod limits;
 mod local;
 mod location;
 mod memory;
-mod meter;
 mod notifier;
 mod open;
 #[cfg_attr(not(feature = "postgres"), path = "left_out/postgres.rs")]
@@ -27,16 +23,17 @@ mod store;
 mod table;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod wrappers;
 
 pub use blobs::{BlobInfo, Blobs, MAX_BLOB_BYTES, PageBlobs};
 pub use error::{Error, Result};
 pub use format::{FORMAT, FormatVersion};
 pub use local::with_locks_released;
 pub use location::without_password;
-pub use meter::{Meter, Prices, Usage};
 pub use notifier::Notifier;
 pub use open::open_page_blobs;
 pub use queues::{Lease, MAX_RECEIVE, Message, Queues};
 pub use settings::Settings;
 pub use store::{Properties, Store};
 pub use table::{Condition, ETag, Page, Row, Table};
+pub use wrappers::meter::{Meter, Prices, Usage};

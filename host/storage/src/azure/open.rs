@@ -4,7 +4,7 @@ use super::account::Account;
 use super::client::Azure;
 use super::entra;
 use crate::format::refuse_newer;
-use crate::limits::NameRule;
+use crate::wrappers::limits::NameRule;
 use crate::{Error, Notifier, PageBlobs, Result, Settings, Store};
 
 const STORE: NameRule = NameRule {

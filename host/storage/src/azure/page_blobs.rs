@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::client::Azure;
 use super::failure::{Failure, execute};
-use crate::limits::BLOB;
+use crate::wrappers::limits::BLOB;
 use crate::{PageBlobs, Result};
 
 #[async_trait]

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::client::{Azure, OWN_PARTITION};
 use super::failure::{Cause, Failure, execute, unless_missing};
 use crate::id::random_id;
-use crate::limits::AFTER_NAMES;
+use crate::wrappers::limits::AFTER_NAMES;
 use crate::{Condition, ETag, Error, Page, Result, Row, Table};
 
 /// Keeps a page of the largest rows to about 20 MiB.

@@ -11,7 +11,7 @@ use super::database::Durability::{Synced, Unsynced};
 use super::database::Outcome;
 use super::free_space;
 use crate::id::random_id;
-use crate::limits::AFTER_NAMES;
+use crate::wrappers::limits::AFTER_NAMES;
 use crate::{Error, Lease, MAX_RECEIVE, Message, Queues, Result};
 
 #[async_trait]

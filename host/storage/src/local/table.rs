@@ -6,7 +6,7 @@ use super::back_end::Local;
 use super::database::Durability::Synced;
 use super::free_space;
 use crate::id::random_id;
-use crate::limits::AFTER_NAMES;
+use crate::wrappers::limits::AFTER_NAMES;
 use crate::{Condition, ETag, Error, Page, Result, Row, Table};
 
 const PAGE_ROWS: usize = 256;

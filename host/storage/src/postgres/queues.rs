@@ -10,7 +10,7 @@ use tokio_postgres::Row;
 use super::back_end::Postgres;
 use super::database::{SYNCED, UNSYNCED, bytes_of};
 use crate::id::random_id;
-use crate::limits::AFTER_NAMES;
+use crate::wrappers::limits::AFTER_NAMES;
 use crate::{Error, Lease, MAX_RECEIVE, Message, Queues, Result};
 
 /// Up to `$2` visible messages of the queue `$1`.

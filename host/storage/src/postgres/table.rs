@@ -6,7 +6,7 @@ use bytes::Bytes;
 use super::back_end::Postgres;
 use super::database::{SYNCED, Value, bytes_of};
 use crate::id::random_id;
-use crate::limits::AFTER_NAMES;
+use crate::wrappers::limits::AFTER_NAMES;
 use crate::{Condition, ETag, Error, Page, Result, Row, Table};
 
 const PAGE_ROWS: usize = 256;

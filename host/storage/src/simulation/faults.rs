@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use crate::intercept::{Call, Interceptor, Op, Reply};
+use crate::wrappers::intercept::{Call, Interceptor, Op, Reply};
 use crate::{Error, Notifier, Result, Store};
 
 /// The chance, from 0 to 1, that a call gets each fault. The default is no faults.

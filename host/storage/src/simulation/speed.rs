@@ -4,7 +4,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 
-use crate::intercept::{Call, Interceptor, Reply, Service};
+use crate::wrappers::intercept::{Call, Interceptor, Reply, Service};
 use crate::{Properties, Result, Store};
 
 /// How fast a simulated store is. A call past a rate waits its turn, as it would behind a back end's retries.

@@ -8,8 +8,8 @@ use bytes::Bytes;
 use tokio_postgres::Row;
 
 use crate::blobs::clip;
-use crate::limits::AFTER_NAMES;
 use crate::postgres::database::{Database, SYNCED, bytes_of};
+use crate::wrappers::limits::AFTER_NAMES;
 use crate::{BlobInfo, Blobs, Error, MAX_BLOB_BYTES, Result};
 
 pub(super) struct DatabaseBlobs(pub Arc<Database>);

@@ -15,9 +15,9 @@ use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryErr
 
 use super::folder;
 use crate::blobs::clip;
-use crate::limits::BLOB;
 use crate::postgres::failure::{Cause, Failure, find_source, sources};
 use crate::postgres::retry::Retry;
+use crate::wrappers::limits::BLOB;
 use crate::{BlobInfo, Blobs, Error, MAX_BLOB_BYTES, Result};
 
 /// No blob's name has a dot.

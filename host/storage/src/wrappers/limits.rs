@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::intercept::{Call, Interceptor, Op, Reply};
+use crate::wrappers::intercept::{Call, Interceptor, Op, Reply};
 use crate::{Blobs, Error, FormatVersion, MAX_BLOB_BYTES, Notifier, Properties, Queues, Result, Store, Table};
 
 /// Azure's 64 KiB, before base64.

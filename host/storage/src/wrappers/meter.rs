@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::blobs::BLOCK_BYTES;
-use crate::intercept::{Call, Interceptor, Op, Reply, Service};
+use crate::wrappers::intercept::{Call, Interceptor, Op, Reply, Service};
 use crate::{Error, Result, Store};
 
 /// Requests by the class that Azure bills them in, and the bytes that they carried.
