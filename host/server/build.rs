@@ -54,7 +54,8 @@ fn install_map_library(out_dir: &Path) -> io::Result<PathBuf> {
         for name in NPM_FILES {
             fs::copy(Path::new("map-library").join(name), out_dir.join(name))?;
         }
-        let output = Command::new("npm").arg("ci").current_dir(out_dir).output()?;
+        let output =
+            Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" }).arg("ci").current_dir(out_dir).output()?;
         if !output.status.success() {
             return Err(io::Error::other(
                 String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("it failed"),

@@ -41,9 +41,10 @@ pub fn build_components(plugins: &Path, host_target_dir: &Path, arguments: &[&st
     // Cargo's report says what this build made, while the folder also holds what other builds left there.
     let made = target_dir.join(TARGET).join("release");
     let report = String::from_utf8_lossy(&output.stdout);
+    let paths = report.split('"').filter(|text| text.ends_with(".wasm")).map(Path::new);
     // A dependency may be a dynamic library too, and is no plugin.
-    let paths = report.split('"').filter(|text| text.ends_with(".wasm") && !text.contains("/release/deps/"));
-    Ok(paths.filter_map(|path| Path::new(path).file_name()).map(|name| made.join(name)).collect())
+    let paths = paths.filter(|path| !path.parent().is_some_and(|folder| folder.ends_with("deps")));
+    Ok(paths.filter_map(Path::file_name).map(|name| made.join(name)).collect())
 }
 
 fn require_target() -> io::Result<()> {

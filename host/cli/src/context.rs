@@ -4,18 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
-use etcetera::BaseStrategy;
 use serde::Serialize;
 use taskbag_client::{BundledComponent, Digest, ServerClient, StoreClient, StoreConnection, usage_error};
 use taskbag_sandbox::{Config, Network, Sandbox};
 use taskbag_storage::{Prices, without_password};
+use taskbag_system::fs::{cache_folder, data_folder};
 use tokio::sync::SetOnce;
 
 use crate::args::Slots;
 use crate::output::{print, print_json, print_stderr};
 use crate::pool_client::PoolClient;
 use crate::process::runtime::cores;
-use crate::user_files::data_folder;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options", next_display_order = 100)]
@@ -197,9 +196,6 @@ fn variable(name: &str) -> Option<String> {
 }
 
 fn sandbox(in_flight: usize) -> Result<Sandbox> {
-    let cache_dir = match std::env::var_os("TASKBAG_CACHE") {
-        Some(folder) => Some(folder.into()),
-        None => etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join("taskbag")),
-    };
+    let cache_dir = std::env::var_os("TASKBAG_CACHE").map(PathBuf::from).or_else(cache_folder);
     Ok(Sandbox::new(Config { cache_dir, max_instances: in_flight as u32, network: Network::from_env()? }))
 }

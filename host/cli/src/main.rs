@@ -19,17 +19,23 @@ mod user_files;
 use std::process::ExitCode;
 
 use clap::Parser;
+use taskbag_system::process::{around_suspend, with_main_stack};
 
 use crate::cli::Cli;
 use crate::output::logging;
-use crate::process::{runtime, suspend};
+use crate::process::runtime;
 
 fn main() -> ExitCode {
+    with_main_stack(run)
+}
+
+fn run() -> ExitCode {
     let Cli { mut context, mut command } = Cli::parse();
     let outcome = command.extract_global_options(&mut context).and_then(|()| {
         logging::start(context.json, command.is_service());
         let runtime = runtime::start(command.is_light())?;
-        suspend::release_store_first()?;
+        // A process that was suspended in the middle of a write would keep every other one out of a local store.
+        around_suspend(taskbag_storage::with_locks_released)?;
         let outcome = runtime.block_on(command.run(&context));
         runtime.block_on(context.flush());
         runtime.shutdown_background();

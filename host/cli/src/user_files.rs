@@ -3,18 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
 use serde::Serialize;
 use taskbag_client::{JobId, LocalPaths, replace_file};
+use taskbag_system::fs::data_folder;
 
 use crate::output::print_stderr;
 
 const PATHS_EXTENSION: &str = "json";
 pub const SWEEP_EXTENSION: &str = "sweep";
-
-pub fn data_folder() -> Option<PathBuf> {
-    etcetera::choose_base_strategy().ok().map(|folders| folders.data_dir().join("taskbag"))
-}
 
 /// The folder that has the [`LocalPaths`] of each job that this user submitted, and what `map` saved for its sweeps.
 pub fn saved_paths_folder() -> Option<PathBuf> {

@@ -6,7 +6,6 @@ use anyhow::Result;
 use bytes::Bytes;
 use futures::TryFutureExt;
 use futures::future::try_join_all;
-use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 use taskbag_protocol::{JobHandle, Pool};
 use utoipa::ToSchema;
@@ -109,5 +108,5 @@ async fn time_call<T>(call: impl Future<Output = taskbag_protocol::Result<T>>) -
 }
 
 fn process_cpu_seconds() -> f64 {
-    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default().as_secs_f64()
+    taskbag_system::process::process_cpu_time().as_secs_f64()
 }

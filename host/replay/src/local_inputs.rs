@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -13,6 +12,7 @@ use parking_lot::Mutex;
 use taskbag_client::{InPlaceInputs, Prepared, Request, Resolved, StoreClient};
 use taskbag_protocol::{Content, Folder, PART_BYTES, seal_range};
 use taskbag_storage::{Error, Result, Store};
+use taskbag_system::fs::read_exact_at;
 
 use crate::scratch::{ReadSource, scratch_store};
 
@@ -77,7 +77,8 @@ impl ReadSource for LocalInputs {
         let part = self.parts.lock().get(name).cloned();
         let Some(FilePart { file, start, size }) = part else { return self.store.blob(name, range).await };
         // Readers expect a blob's blocks to end in checksums, so those are added as the file is read.
-        let read = move || seal_range(size, range, |buffer, offset| file.read_exact_at(buffer, start + offset as u64));
+        let read =
+            move || seal_range(size, range, |buffer, offset| read_exact_at(&file, buffer, start + offset as u64));
         let blocks = tokio::task::spawn_blocking(read).await.unwrap_or_else(|cause| Err(cause.into()));
         blocks.map_err(|cause| Error::Refused(format!("an input file changed, or cannot be read: {cause}")))
     }

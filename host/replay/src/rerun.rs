@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use rustix::time::{ClockId, clock_gettime};
 use taskbag_protocol::{Code, Effects, Failure, Folder, JobHandle, Pool, Spec, Task, TaskLog, TaskRun};
 use taskbag_sandbox::{NetRule, Observed, Program, RunOptions, Sandbox};
+use taskbag_system::process::thread_cpu_time;
 use taskbag_worker::program_key;
 
 use crate::RerunGrants;
@@ -116,13 +116,12 @@ impl Rerun {
 
 /// Reads the thread's CPU clock around each poll, so that neither waiting nor other processes add to the time.
 async fn with_cpu_time<T>(future: impl Future<Output = T>) -> (T, Duration) {
-    let now = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
     let mut future = pin!(future);
     let mut spent = Duration::ZERO;
     let timed = poll_fn(|context| {
-        let before = now();
+        let before = thread_cpu_time();
         let poll = future.as_mut().poll(context);
-        spent += now().saturating_sub(before);
+        spent += thread_cpu_time().saturating_sub(before);
         poll
     });
     (timed.await, spent)

@@ -2,6 +2,7 @@
 
 use bytesize::ByteSize;
 use taskbag_protocol::Failure;
+use taskbag_system::process::MemoryMapError;
 use wasmtime::component::ResourceTableError;
 use wasmtime::{Error, PoolConcurrencyLimitError, Trap, WasmBacktrace};
 use wasmtime_wasi::I32Exit;
@@ -40,7 +41,7 @@ pub(crate) fn failure(kind: GuestKind, trap: &Error, stderr_tail: &StderrTail, b
     let message = describe(kind, trap, stderr_tail, backtrace);
     if trap.is::<OutOfTime>() {
         Failure::Transient(message)
-    } else if trap.is::<PoolConcurrencyLimitError>() || trap.is::<rustix::io::Errno>() {
+    } else if trap.is::<PoolConcurrencyLimitError>() || trap.is::<MemoryMapError>() {
         Failure::Interrupted(format!("the worker could not start an instance: {trap:#}"))
     } else {
         Failure::Permanent(message)

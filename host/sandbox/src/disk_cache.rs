@@ -5,11 +5,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
+use taskbag_system::fs::{create_private_folder, is_private, persist, touch};
 
 const CHECKSUM_BYTES: usize = size_of::<u32>();
 /// Ends the name of every file here, half-written ones too. Nothing else in the folder is counted or removed.
@@ -32,6 +32,7 @@ impl DiskCache {
     pub fn read(&self, key: &str) -> Option<Vec<u8>> {
         let path = entry_path(self.0.as_ref()?, key);
         let mut file = File::open(&path).ok()?;
+        // It may hold machine code, which runs unchecked.
         if !is_private(&file.metadata().ok()?) {
             tracing::warn!("the cache file {} is ignored, since another user can write to it", path.display());
             return None;
@@ -44,7 +45,7 @@ impl DiskCache {
             return None;
         }
         // Pruning goes by last use. A read-only cache serves as well without.
-        file.set_modified(SystemTime::now()).ok();
+        touch(&path).ok();
         Some(content)
     }
 
@@ -73,12 +74,6 @@ impl DiskCache {
     }
 }
 
-/// Whether only this user or root can have written the file. It may hold machine code, which runs unchecked.
-fn is_private(file: &fs::Metadata) -> bool {
-    const WRITABLE_BY_OTHERS: u32 = 0o022;
-    [0, rustix::process::geteuid().as_raw()].contains(&file.uid()) && file.mode() & WRITABLE_BY_OTHERS == 0
-}
-
 fn sweep_entry(path: &Path, age: Duration, remove: bool) -> io::Result<Option<u64>> {
     let metadata = fs::metadata(path)?;
     if !path.to_string_lossy().ends_with(SUFFIX) || metadata.modified()?.elapsed().unwrap_or_default() < age {
@@ -91,12 +86,11 @@ fn sweep_entry(path: &Path, age: Duration, remove: bool) -> io::Result<Option<u6
 }
 
 fn write_entry(folder: &Path, key: &str, content: &[u8]) -> io::Result<()> {
-    fs::DirBuilder::new().mode(0o700).recursive(true).create(folder)?;
+    create_private_folder(folder)?;
     let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(folder)?;
     file.write_all(content)?;
     file.write_all(&checksum(key, content))?;
-    file.persist(entry_path(folder, key))?;
-    Ok(())
+    persist(file.into_temp_path(), &entry_path(folder, key))
 }
 
 fn entry_path(folder: &Path, key: &str) -> PathBuf {
@@ -111,9 +105,10 @@ fn checksum(key: &str, content: &[u8]) -> [u8; CHECKSUM_BYTES] {
     hasher.finalize().to_le_bytes()
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::fs::PermissionsExt;
+    use std::time::SystemTime;
 
     use super::*;
 

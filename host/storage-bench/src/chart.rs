@@ -1,8 +1,7 @@
 //! Throughput against workers: a row for each workload, a panel for each operation, a line for each size.
 
-use std::fs::Permissions;
+use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -32,8 +31,8 @@ pub(crate) struct ChartFile {
 impl ChartFile {
     pub fn create(path: &Path) -> Result<Self> {
         ensure!(!path.is_dir(), "{}: it is a directory", cannot_write(path));
-        let mut builder = tempfile::Builder::new();
-        let temporary = builder.permissions(Permissions::from_mode(0o666)).tempfile_in(path.parent().unwrap_or(path));
+        // An ordinary file, where a temporary one would be private.
+        let temporary = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |name| File::create_new(name));
         // The error's own text would name the temporary file.
         let temporary =
             temporary.map_err(|error| std::io::Error::from(error.kind())).with_context(|| cannot_write(path))?;

@@ -10,10 +10,9 @@ use bytesize::ByteSize;
 use clap::builder::RangedU64ValueParser;
 use taskbag_client::{StoreClient, check_name};
 use taskbag_sandbox::RunOptions;
+use taskbag_system::process::{host_name, memory_limit};
 use taskbag_worker::{Compute, Config, SandboxRunner, Worker};
 use tokio_util::sync::CancellationToken;
-
-use crate::process::memory_limit::memory_limit;
 
 const MAX_SLOTS: u64 = 1024;
 const MAX_IN_FLIGHT: u64 = 4096;
@@ -75,7 +74,7 @@ impl SlotArgs {
                 .unwrap_or(u64::MAX),
             secrets: secrets.keys().cloned().collect(),
             lease: Duration::from_secs(self.lease),
-            machine: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+            machine: host_name(),
             ..defaults
         };
         Ok(Slots { config, run_options: RunOptions::default(), secrets })

@@ -10,13 +10,13 @@ use serde_json::json;
 use taskbag_client::{Error, Token, usage_error};
 use taskbag_predict::MAX_SAMPLE_IN_FLIGHT;
 use taskbag_server::{AllowedHosts, BaseMap, Config, TileUrl};
+use taskbag_system::fs::data_folder;
 use tokio::net::TcpListener;
 
 use crate::args::{SecretArg, SlotArgs, slot_count};
 use crate::context::Context;
 use crate::process::runtime::cores;
 use crate::process::signals;
-use crate::user_files::data_folder;
 
 #[derive(clap::Args)]
 #[command(after_help = "The first admin's token is read from TASKBAG_TOKEN, and an optional viewer's from \

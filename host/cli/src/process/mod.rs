@@ -1,7 +1,5 @@
-//! This process and its machine: threads, signals, cores and memory.
+//! This process and its machine: threads, signals and cores.
 
-pub mod memory_limit;
 pub mod runtime;
 pub mod signals;
 pub mod spare_cores;
-pub mod suspend;

@@ -1,6 +1,5 @@
 //! Writing a job's outputs to files on this machine.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +7,7 @@ use bytes::Bytes;
 use futures::TryStreamExt;
 use taskbag_protocol::{FileKey, check_path};
 use taskbag_sandbox::is_extension;
+use taskbag_system::fs::{check_name, start_flushing};
 use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 
@@ -166,7 +166,7 @@ fn overwrite_error(key: &FileKey, path: &Path) -> Error {
 fn plain_name(output: &JobOutput) -> Result<&str> {
     let name = output.name.as_str();
     let is_plain = Path::new(name).file_name().is_some_and(|plain| plain == name) && !name.starts_with('.');
-    if !is_plain {
+    if !is_plain || check_name(name).is_err() {
         fail!("the job names {} {name:?}, which is not a plain file name: choose one with --out", output.key());
     }
     Ok(name)
@@ -234,10 +234,4 @@ async fn fetch(mut bytes: FileBytes, size: u64, path: &Path) -> Result<StagedFil
 
 fn changed_error(path: &Path) -> Error {
     Error::Failed(format!("the output for {} changed during its download", path.display()))
-}
-
-/// Advises the system to start writing to disk now, so that the sync at the end has little to wait for.
-fn start_flushing(_file: &File) {
-    #[cfg(target_os = "linux")]
-    rustix::fs::fadvise(_file, 0, None, rustix::fs::Advice::DontNeed).ok();
 }

@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Take};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use taskbag_protocol::{FilePattern, Folder, Listing, MAX_FOLDER_FILES, PART_BYTES, check_path};
+use taskbag_system::fs::FileVersion;
 use walkdir::WalkDir;
 
-use super::upload::{FileVersion, InPlaceInputs, add_in_place, changed_during_upload, upload_stream};
+use super::upload::{InPlaceInputs, add_in_place, changed_during_upload, upload_stream};
 use crate::error::{Context, Error, Result, invalid_input};
 
 /// The regular files in a folder and below it. Symbolic links are followed.
@@ -29,7 +30,8 @@ impl InputFolder {
     /// Refuses whatever `pattern` selects that cannot be uploaded, instead of leaving it out.
     pub fn scan(root: &Path, pattern: &FilePattern) -> Result<Self> {
         let mut folder = Self { root: root.into(), files: Vec::new(), links: Vec::new() };
-        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
+        let relative =
+            |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(MAIN_SEPARATOR, "/");
         for entry in WalkDir::new(root).follow_links(true).min_depth(1) {
             let entry = match entry {
                 Ok(entry) => entry,
@@ -118,7 +120,7 @@ impl Read for Concatenation {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::ffi::OsStr;
     use std::fs;

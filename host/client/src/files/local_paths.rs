@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use taskbag_protocol::FileKey;
 use taskbag_sandbox::is_extension;
+use taskbag_system::fs::is_device;
 
 use super::overwrite::OverwriteCheck;
-use super::staged_file::{StagedFile, is_device};
+use super::staged_file::StagedFile;
 use crate::error::Result;
 use crate::types::job::JobInfo;
 

@@ -3,14 +3,15 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::mem;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use futures::TryStreamExt;
 use futures::stream::BoxStream;
-use rustix::process::{Resource, getrlimit};
+use taskbag_system::fs::{NameCheck, sync_files};
+use taskbag_system::process::max_open_files;
 use tokio::runtime::Handle;
 
 use super::overwrite::OverwriteCheck;
@@ -39,7 +40,11 @@ impl OutputFolder {
     /// anything that `overwrites` protects.
     pub fn plan(label: &str, root: &Path, files: &[FileEntry], overwrites: &OverwriteCheck) -> Result<Self> {
         let mut planned = Self { folders: [root.into()].into(), files: Vec::new() };
+        let mut names = NameCheck::default();
         for FileEntry { path, bytes } in files {
+            if let Err(why) = names.add(path) {
+                fail!("cannot write into {}: {why}; rename the file, or fetch the output on Linux", root.display());
+            }
             let path = root.join(path);
             overwrites.check_unprotected(label, &path)?;
             for folder in path.ancestors().skip(1) {
@@ -72,7 +77,7 @@ impl OutputFolder {
             delete_abandoned_files(folder);
         }
         // The files of a group are all open at once.
-        let max_files = getrlimit(Resource::Nofile).current.map_or(MAX_GROUP_FILES, |it| MAX_GROUP_FILES.min(it / 4));
+        let max_files = max_open_files().map_or(MAX_GROUP_FILES, |it| MAX_GROUP_FILES.min(it / 4));
         let (mut group, mut group_bytes) = (Vec::new(), 0);
         for (path, size) in &self.files {
             let staged = StagedFile::create_at(path, path.clone())?;
@@ -90,26 +95,9 @@ impl OutputFolder {
 
 /// No file gets its name until the bytes of all are on the disk.
 fn commit_group(group: Vec<(&Path, StagedFile)>) -> Result<()> {
-    let mut synced_devices = BTreeSet::new();
-    for (path, staged) in &group {
-        sync(staged.file(), &mut synced_devices).with_context(|| cannot_write(path))?;
-    }
+    let Some((first, _)) = group.first() else { return Ok(()) };
+    sync_files(group.iter().map(|(_, staged)| staged.file())).with_context(|| cannot_write(first))?;
     group.into_iter().try_for_each(|(_, staged)| staged.commit_unsynced())
-}
-
-/// Syncs the whole file system that holds `file`, unless it is among `synced_devices`.
-#[cfg(target_os = "linux")]
-fn sync(file: &File, synced_devices: &mut BTreeSet<u64>) -> io::Result<()> {
-    if synced_devices.insert(std::os::unix::fs::MetadataExt::dev(&file.metadata()?)) {
-        rustix::fs::syncfs(file)?;
-    }
-    Ok(())
-}
-
-/// Unlike `File::sync_data` on macOS, this does not empty the drive's own cache for every file.
-#[cfg(not(target_os = "linux"))]
-fn sync(file: &File, _synced_devices: &mut BTreeSet<u64>) -> io::Result<()> {
-    Ok(rustix::fs::fsync(file)?)
 }
 
 /// Lets one thread write thousands of files, without a round trip to the runtime for each.

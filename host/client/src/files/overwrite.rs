@@ -2,32 +2,26 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::staged_file::{is_device, resolve, resolve_folder};
+use taskbag_system::fs::{FileId, is_device};
+
+use super::staged_file::{resolve, resolve_folder};
 use crate::error::Result;
 use crate::usage_error;
 
 /// Equal for all spellings of a path, and for all links to a file.
 #[derive(PartialEq)]
-enum FileId {
-    Existing { device: u64, inode: u64 },
+enum Identity {
+    Existing(FileId),
     New(PathBuf),
-}
-
-impl FileId {
-    fn of_existing(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().map(|metadata| Self::Existing { device: metadata.dev(), inode: metadata.ino() })
-    }
 }
 
 /// The files that a job reads and writes, each with the words that name it in an error.
 #[derive(Default)]
 pub(crate) struct OverwriteCheck {
-    inputs: Vec<(FileId, String)>,
-    outputs: Vec<(FileId, String)>,
+    inputs: Vec<(Identity, String)>,
+    outputs: Vec<(Identity, String)>,
     output_folders: Vec<(PathBuf, String)>,
     /// The canonical path of every input and output file, which nothing else may be written to or into.
     protected: HashMap<PathBuf, String>,
@@ -35,7 +29,7 @@ pub(crate) struct OverwriteCheck {
 
 impl OverwriteCheck {
     pub fn add_input(&mut self, label: impl Display, path: &Path) {
-        self.inputs.extend(FileId::of_existing(path).map(|id| (id, label.to_string())));
+        self.inputs.extend(FileId::of(path).map(|id| (Identity::Existing(id), label.to_string())));
         self.protected.extend(path.canonicalize().map(|path| (path, format!("an input ({label})"))));
     }
 
@@ -70,7 +64,7 @@ impl OverwriteCheck {
             return Ok(());
         }
         let target = resolve(path)?;
-        let id = FileId::of_existing(&target).unwrap_or_else(|| FileId::New(target.clone()));
+        let id = FileId::of(&target).map_or_else(|| Identity::New(target.clone()), Identity::Existing);
         let path = path.display();
         if let Some((_, input)) = self.inputs.iter().find(|(other, _)| *other == id) {
             usage_error!("{label} would replace {path}, which is an input ({input}): give the output another name");

@@ -1,14 +1,15 @@
 //! Writing a file so that it appears whole or not at all, and so that a killed process leaves nothing behind.
 //!
 //! On Linux the file has no name until it is complete. Elsewhere, and on file systems that cannot do that, it has a
-//! hidden name and its writer holds a lock on it. Each writer deletes the hidden files in its folder that nobody has
-//! locked.
+//! hidden name and is marked as in use. Each writer deletes the hidden files in its folder that are not.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
+use taskbag_system::fs::{
+    create_unnamed, is_device, link_unnamed, mark_in_use, may_write, persist, remove_unless_in_use,
+};
 use tempfile::TempPath;
 
 use crate::error::{Context, Result, fail};
@@ -28,11 +29,6 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
 
 pub(crate) fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
-}
-
-/// Whether `path` is something like `/dev/null` or a pipe, which is written to and never replaced.
-pub(crate) fn is_device(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
 /// The canonical path of the file that writing to `path` would create or replace. Symbolic links are followed, dangling
@@ -64,7 +60,7 @@ pub(crate) fn resolve_folder(path: &Path) -> Result<PathBuf> {
             continue;
         }
         resolved.push(name);
-        if resolved.is_symlink() {
+        if !matches!(name, Component::Prefix(_)) && resolved.symlink_metadata().is_ok() {
             resolved = resolved.canonicalize().with_context(unwritable)?;
         }
     }
@@ -113,9 +109,13 @@ impl StagedFile {
         }
         let folder = folder_of(&target);
         let (file, stage) = match create_unnamed(folder) {
-            Some(file) => (file, Stage::Unnamed { target }),
+            Some(file) => {
+                // It may take a hidden name for an instant.
+                mark_in_use(&file).ok();
+                (file, Stage::Unnamed { target })
+            }
             None => {
-                let (file, name) = with_hidden_name(folder, create_locked).with_context(|| cannot_write(path))?;
+                let (file, name) = with_hidden_name(folder, create_in_use).with_context(|| cannot_write(path))?;
                 (file, Stage::Hidden { target, name })
             }
         };
@@ -152,7 +152,7 @@ impl StagedFile {
                     (target, name)
                 }
             };
-            name.persist(target).map_err(io::Error::from)
+            persist(name, &target)
         };
         rename().with_context(|| cannot_write(&path))
     }
@@ -165,13 +165,9 @@ fn folder_of(target: &Path) -> &Path {
 /// A rename needs no permission on the file that it replaces, so the system would not refuse.
 pub(crate) fn check_replaceable(path: &Path, permissions: &Permissions) -> Result<()> {
     if permissions.readonly() || !may_write(path) {
-        fail!("{}: it is read-only, so choose another name or make it writable", cannot_write(path));
+        fail!("{}: it is read-only, so choose another name, make it writable or close it", cannot_write(path));
     }
     Ok(())
-}
-
-fn may_write(path: &Path) -> bool {
-    rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
 }
 
 /// Calls `create` with new hidden names until it does not fail with `AlreadyExists`.
@@ -181,12 +177,12 @@ fn with_hidden_name<T>(folder: &Path, create: impl FnMut(&Path) -> io::Result<T>
     Ok(names.make_in(folder, create)?.into_parts())
 }
 
-fn create_locked(name: &Path) -> io::Result<File> {
+fn create_in_use(name: &Path) -> io::Result<File> {
     let file = File::create_new(name)?;
     // Where the file system has no locks, nobody else gets one either, and so nobody deletes the file.
-    file.lock().ok();
-    let was_deleted_before_locking = file.metadata()?.nlink() == 0;
-    if was_deleted_before_locking { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(file) }
+    mark_in_use(&file).ok();
+    let was_deleted_first = !name.try_exists()?;
+    if was_deleted_first { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(file) }
 }
 
 /// Cleans up after killed writers. A file that cannot be deleted is no reason to fail this write.
@@ -196,35 +192,10 @@ pub(crate) fn delete_abandoned_files(folder: &Path) {
         let random = name.to_str().and_then(|name| name.strip_prefix(HIDDEN_PREFIX)?.strip_suffix(HIDDEN_SUFFIX));
         if random.is_some_and(|random| random.len() == HIDDEN_RANDOM_CHARACTERS)
             && entry.file_type().is_ok_and(|kind| kind.is_file())
-            && let Ok(file) = File::options().write(true).open(entry.path())
-            && file.try_lock().is_ok()
         {
-            fs::remove_file(entry.path()).ok();
+            remove_unless_in_use(&entry.path()).ok();
         }
     }
-}
-
-/// Returns `None` where the system or the file system has no `O_TMPFILE`.
-fn create_unnamed(_folder: &Path) -> Option<File> {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{Mode, OFlags};
-        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(_folder, flags, Mode::from_raw_mode(0o666)).ok()?);
-        file.lock().ok();
-        proc_path(&file).exists().then_some(file)
-    }
-    #[cfg(not(target_os = "linux"))]
-    None
-}
-
-fn link_unnamed(file: &File, name: &Path) -> io::Result<()> {
-    use rustix::fs::{AtFlags, CWD};
-    Ok(rustix::fs::linkat(CWD, proc_path(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
-}
-
-fn proc_path(file: &File) -> PathBuf {
-    format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file)).into()
 }
 
 #[cfg(test)]
@@ -234,7 +205,7 @@ mod tests {
     #[test]
     fn only_hidden_files_of_dead_writers_are_deleted() {
         let folder = tempfile::tempdir().unwrap();
-        let (_lock, live) = with_hidden_name(folder.path(), create_locked).unwrap();
+        let (_lock, live) = with_hidden_name(folder.path(), create_in_use).unwrap();
         let (_, abandoned) = with_hidden_name(folder.path(), |name| File::create_new(name)).unwrap();
         let users_own = folder.path().join(".taskbag-config");
         fs::write(&users_own, "").unwrap();
@@ -243,6 +214,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn a_dangling_link_stays_and_its_target_is_written() {
         let folder = tempfile::tempdir().unwrap();
         let link = folder.path().join("link");

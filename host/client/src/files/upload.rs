@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use futures::{StreamExt, stream};
 use taskbag_protocol::{Content, Folder, PART_BYTES};
+use taskbag_system::fs::FileVersion;
 
 use crate::error::{Context, Result, fail};
 use crate::usage_error;
@@ -52,28 +52,6 @@ impl FileSet {
 
 pub(crate) fn changed_during_upload(path: &Path) -> String {
     format!("{} changed while it was being uploaded: try again when nothing is writing to it", path.display())
-}
-
-/// Differs after any write to a regular file, even one that restores its modification time.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct FileVersion {
-    inode: u64,
-    pub size: u64,
-    modified: (i64, i64),
-    status_changed: (i64, i64),
-}
-
-impl FileVersion {
-    /// Returns `None` for anything but a regular file, such as a pipe.
-    pub fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-        Some(Self {
-            inode: metadata.ino(),
-            size: metadata.size(),
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-            status_changed: (metadata.ctime(), metadata.ctime_nsec()),
-        })
-    }
 }
 
 async fn upload_file(folder: &Folder, path: &Path) -> Result<Content> {

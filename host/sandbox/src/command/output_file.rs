@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use taskbag_protocol::Failure;
+use taskbag_system::fs::{read_exact_at, write_all_at};
 
 const PAGE_BYTES: usize = 16 << 10;
 const PAGES_IN_MEMORY: usize = 1024;
@@ -159,7 +159,7 @@ impl Pages {
     fn read(&self, page: usize, start: usize, into: &mut [u8]) -> io::Result<()> {
         let offset = page * PAGE_BYTES + start;
         match &self.disk {
-            Some(disk) if page >= PAGES_IN_MEMORY => disk.read_exact_at(into, (offset - self.memory.len()) as u64)?,
+            Some(disk) if page >= PAGES_IN_MEMORY => read_exact_at(disk, into, (offset - self.memory.len()) as u64)?,
             _ => into.copy_from_slice(&self.memory[offset..offset + into.len()]),
         }
         Ok(())
@@ -168,7 +168,7 @@ impl Pages {
     fn write(&mut self, page: usize, start: usize, bytes: &[u8]) -> io::Result<()> {
         let offset = page * PAGE_BYTES + start;
         match &self.disk {
-            Some(disk) if page >= PAGES_IN_MEMORY => disk.write_all_at(bytes, (offset - self.memory.len()) as u64)?,
+            Some(disk) if page >= PAGES_IN_MEMORY => write_all_at(disk, bytes, (offset - self.memory.len()) as u64)?,
             _ => self.memory[offset..offset + bytes.len()].copy_from_slice(bytes),
         }
         Ok(())

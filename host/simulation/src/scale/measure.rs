@@ -8,10 +8,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use rustix::time::{ClockId, clock_gettime};
 use taskbag_protocol::{Code, Content, Env, Failure, Origin, Pool, Spec, State, Step, TaskId, TaskRun};
 use taskbag_sandbox::Sandbox;
 use taskbag_storage::{Meter, Store};
+use taskbag_system::process::process_cpu_time;
 use taskbag_worker::{Compute, Config, LoadError, Program, Runner, SandboxRunner, Worker};
 use tokio_util::sync::CancellationToken;
 
@@ -70,10 +70,10 @@ impl Runner for Recording<SandboxRunner> {
 #[async_trait]
 impl Program for Recording<Arc<dyn Program>> {
     async fn run(&self, run: TaskRun) -> (TaskRun, Result<(), Failure>) {
-        let started = processor_seconds();
+        let started = process_cpu_time();
         let before = self.meter.usage();
         let (run, outcome) = self.inner.run(run).await;
-        let seconds = processor_seconds() - started;
+        let seconds = (process_cpu_time() - started).as_secs_f64();
         let after = self.meter.usage();
         let mut records = self.records.lock();
         let Some(index) = records.index_of(&run) else {
@@ -110,9 +110,4 @@ impl Records {
             self.tasks.len() - 1
         })
     }
-}
-
-fn processor_seconds() -> f64 {
-    let time = clock_gettime(ClockId::ProcessCPUTime);
-    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }

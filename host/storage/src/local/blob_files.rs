@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use taskbag_system::fs::{mark_in_use, persist, remove_unless_in_use, sync_folder};
 use tempfile::NamedTempFile;
 
 use super::error::{blocking, io_failure};
@@ -28,7 +29,7 @@ impl BlobFiles {
     pub fn open(root: &Path) -> io::Result<Self> {
         if !root.join(BLOBS).is_dir() {
             fs::create_dir(root.join(BLOBS))?;
-            File::open(root)?.sync_all()?;
+            sync_folder(root)?;
         }
         fs::create_dir_all(root.join(UNFINISHED))?;
         let files = Self { root: root.into() };
@@ -49,12 +50,12 @@ impl BlobFiles {
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let mut file = NamedTempFile::new_in(self.root.join(UNFINISHED))?;
-        file.as_file().lock()?;
-        file.as_file_mut().write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(self.path(name))?;
-        File::open(self.root.join(BLOBS))?.sync_all()
+        let (mut file, temporary) = NamedTempFile::new_in(self.root.join(UNFINISHED))?.into_parts();
+        mark_in_use(&file)?;
+        file.write_all(bytes)?;
+        file.sync_data()?;
+        persist(temporary, &self.path(name))?;
+        sync_folder(&self.root.join(BLOBS))
     }
 
     pub fn read(&self, name: &str, range: Range<u64>) -> io::Result<Option<Bytes>> {
@@ -100,10 +101,9 @@ impl BlobFiles {
 
 /// A live writer locks its file before it writes the first byte.
 fn remove_if_abandoned(path: &Path) -> io::Result<()> {
-    let file = File::open(path)?;
-    let metadata = file.metadata()?;
+    let metadata = path.metadata()?;
     let was_locked = metadata.len() > 0 || metadata.modified()?.elapsed().is_ok_and(|age| age > TIME_TO_LOCK);
-    if was_locked && file.try_lock().is_ok() { fs::remove_file(path) } else { Ok(()) }
+    if was_locked { remove_unless_in_use(path) } else { Ok(()) }
 }
 
 fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {

@@ -10,9 +10,8 @@ const HEADROOM: u64 = 64 << 20;
 
 /// Fails unless the store at `root` may grow by `bytes`.
 pub(super) fn check(root: &Path, bytes: usize) -> Result<()> {
-    let disk = rustix::fs::statvfs(root).map_err(|error| io_failure(root, error.into()))?;
-    let [size, free] = [disk.f_blocks, disk.f_bavail].map(|blocks| blocks.saturating_mul(disk.f_frsize));
-    if fits(bytes as u64, size, free) { Ok(()) } else { Err(disk_full(root)) }
+    let disk = taskbag_system::fs::disk_space(root).map_err(|error| io_failure(root, error))?;
+    if fits(bytes as u64, disk.total_space(), disk.available_space()) { Ok(()) } else { Err(disk_full(root)) }
 }
 
 fn fits(bytes: u64, size: u64, free: u64) -> bool {

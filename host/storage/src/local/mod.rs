@@ -9,7 +9,6 @@ mod error;
 mod format;
 mod free_space;
 mod locking;
-mod network_mount;
 mod notifier;
 mod queues;
 mod table;

@@ -1,25 +1,32 @@
 //! Recognises file systems that several machines share. SQLite's locks and shared memory do not work on them.
 
-use std::fs::File;
 use std::io;
+use std::path::Path;
 
-/// The name of the file system that `directory` is on, if it is a network file system.
+/// The name of the file system that `folder` is on, if it is a network file system.
 #[cfg(target_os = "linux")]
-pub(super) fn network_file_system(directory: &File) -> io::Result<Option<&'static str>> {
+pub fn network_file_system(folder: &Path) -> io::Result<Option<&'static str>> {
     const FUSE_MAGIC: u32 = 0x6573_5546;
-    let magic = rustix::fs::fstatfs(directory)?.f_type as u32;
+    let magic = rustix::fs::statfs(folder)?.f_type as u32;
     if magic != FUSE_MAGIC {
         return Ok(by_magic_number(magic));
     }
-    let device = rustix::fs::fstat(directory)?.st_dev;
+    let device = rustix::fs::stat(folder)?.st_dev;
     let device = format!("{}:{}", rustix::fs::major(device), rustix::fs::minor(device));
     Ok(by_fuse_driver(&String::from_utf8_lossy(&std::fs::read("/proc/self/mountinfo")?), &device))
 }
 
-#[cfg(not(target_os = "linux"))]
-pub(super) fn network_file_system(directory: &File) -> io::Result<Option<&'static str>> {
-    const MNT_LOCAL: u64 = 0x1000;
-    Ok((u64::from(rustix::fs::fstatfs(directory)?.f_flags) & MNT_LOCAL == 0).then_some("a remote mount"))
+#[cfg(target_os = "macos")]
+pub fn network_file_system(folder: &Path) -> io::Result<Option<&'static str>> {
+    let is_local = rustix::fs::statfs(folder)?.f_flags & libc::MNT_LOCAL as u32 != 0;
+    Ok((!is_local).then_some("a remote mount"))
+}
+
+/// A drive letter that is mapped to a share resolves to the share's own path.
+#[cfg(windows)]
+pub fn network_file_system(folder: &Path) -> io::Result<Option<&'static str>> {
+    let resolved = folder.canonicalize()?;
+    Ok(matches!(super::names::prefix(&resolved), Some(std::path::Prefix::VerbatimUNC(..))).then_some("a share"))
 }
 
 /// The numbers are those of statfs(2).
@@ -68,7 +75,7 @@ mod tests {
     #[test]
     fn network_file_systems_are_told_from_local_ones() {
         assert_eq!(by_magic_number(rustix::fs::NFS_SUPER_MAGIC as u32), Some("NFS"));
-        assert_eq!(network_file_system(&tempfile::tempfile().unwrap()).unwrap(), None);
+        assert_eq!(by_magic_number(rustix::fs::PROC_SUPER_MAGIC as u32), None);
     }
 
     #[test]

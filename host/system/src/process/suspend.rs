@@ -1,11 +1,10 @@
-//! Ctrl-Z. A process that stopped in the middle of a write would keep every other one out of a local store.
+//! Ctrl-Z, on Unix.
 
 use std::{io, mem, ptr, thread};
 
 use tokio::signal::unix::{SignalKind, signal};
 
-/// Makes Ctrl-Z wait for the store calls in progress, and only then suspend the process.
-pub fn release_store_first() -> io::Result<()> {
+pub(super) fn listen(handler: fn(fn())) -> io::Result<()> {
     // A shell makes the commands inside `$(...)` ignore the signal.
     if is_ignored() {
         return Ok(());
@@ -15,7 +14,7 @@ pub fn release_store_first() -> io::Result<()> {
     let mut requests = runtime.block_on(async { signal(SignalKind::from_raw(libc::SIGTSTP)) })?;
     let listen = move || {
         while runtime.block_on(requests.recv()).is_some() {
-            taskbag_storage::with_locks_released(suspend);
+            handler(suspend);
         }
     };
     thread::Builder::new().name("suspend".into()).spawn(listen).map(drop)
