@@ -24,6 +24,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "strategies": ranks.strategies,
     "messages": ranks.messages,
     "rate": tasks.rate,
+    "client-rate": tasks.client_rate,
     "latency": tasks.latency,
     "overlap": tasks.overlap,
     "straggler": tasks.straggler,

@@ -11,7 +11,9 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from measure import Bench, Command, Figure, Run, ratios, require, script, seconds, timed
+from user_code.python_functions import local
 
+RATE_TASKS = 200_000
 PEER_TASKS = 10_000
 SKEWED_BAG = [10] * 24 + [30, 60, 20, 40]
 THINK_MS = 400
@@ -24,16 +26,29 @@ def simulate(bench: Bench, tasks: int, *options: str, in_flight: int = 64) -> Ru
 
 
 def rate(bench: Bench) -> Iterator[Figure]:
+    """Tasks that a plugin spawns. The peers have nothing like it: `client_rate` is the comparison."""
     simulate(bench, 1)
-    tasks, peers = 200_000, [name for name in ("celery", "dask") if name in bench.peers]
-    sides = {name.title(): partial(script, "engine.peer_tasks", name, "--tasks", str(PEER_TASKS)) for name in peers}
-    runs = bench.in_turn({"Taskbag": partial(simulate, bench, tasks), **sides})
-    own = [tasks / run.seconds for run in runs.pop("Taskbag")]
-    yield Figure(f"{tasks:,} empty tasks: Taskbag", own, "/s")
-    for name, side in runs.items():
-        theirs = [float(run.stdout) for run in side]
-        yield Figure(f"{PEER_TASKS:,} empty tasks: {name}", theirs, "/s")
-        yield Figure(f"empty tasks: against {name}", ratios(own, theirs), at_least=30)
+    runs = bench.in_turn({"Taskbag": partial(simulate, bench, RATE_TASKS)})["Taskbag"]
+    yield Figure(f"{RATE_TASKS:,} empty tasks, spawned by a plugin", [RATE_TASKS / run.seconds for run in runs], "/s")
+
+
+def client_rate(bench: Bench) -> Iterator[Figure]:
+    """Distinct items, a task each, from the Python client to their results. No side's start-up is timed."""
+    items, peer_items = (count // 10 if bench.is_quick else count for count in (RATE_TASKS, PEER_TASKS))
+    own: list[float] = []
+    peers: dict[str, list[float]] = {name: [] for name in ("celery", "dask") if name in bench.peers}
+    for _ in range(bench.rounds):
+        with bench.scratch() as store, local(bench, 2, store) as client:
+            require(list(client.map("simulator", [-1])) == [-1], "another item")
+            started = time.perf_counter()
+            require(list(client.map("simulator", range(items))) == list(range(items)), "other items")
+            own.append(items / (time.perf_counter() - started))
+        for name, rates in peers.items():
+            rates.append(float(script("engine.peer_tasks", name, "--tasks", str(peer_items)).stdout))
+    yield Figure(f"{items:,} items from Python: Taskbag", own, "/s")
+    for name, rates in peers.items():
+        yield Figure(f"{peer_items:,} items from Python: {name.title()}", rates, "/s")
+        yield Figure(f"items from Python: against {name.title()}", ratios(own, rates), at_least=50)
 
 
 def median_latency(bench: Bench, store: str | Path, tasks: int) -> float:

@@ -57,6 +57,11 @@ fn events_end_with_a_mark_and_resume_after_an_id() {
     for (index, id) in ids.iter().enumerate() {
         assert_eq!(json_lines(values(&request().header("last-event-id", id).send().text(), "data")), data[index + 1..]);
     }
+    let batched = server.request("GET", &format!("jobs/{job}/results?batched=true"));
+    let batched = batched.header("accept", "text/event-stream").header("last-event-id", &ids[0]).send().text();
+    let arrays = json_lines(values(&batched, "data"));
+    assert!(arrays.iter().filter_map(|it| it.as_array()).flatten().eq(&data[1..3]), "{batched}");
+    assert_eq!(values(&batched, "id").last(), ids.last());
     assert_has(request().header("last-event-id", "7").send().error(400), "Last-Event-ID");
     assert_has(request().header("last-event-id", &format!("{}999", ids[2])).send().error(409), "has no row");
 }

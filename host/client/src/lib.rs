@@ -38,7 +38,7 @@ pub use files::staged_file::replace_file;
 pub use files::upload::InPlaceInputs;
 pub use items::{Added, CheckedItems, Delimiter, ItemBatch, ItemFormat, ItemSource};
 pub use pipelines::{NewPipeline, PipelineRun, PipelineStatus, StepState, StepStatus};
-pub use rows::encoder::{RowEncoder, RowFormat};
+pub use rows::encoder::{KeyedRow, RowEncoder, RowFormat};
 pub use rows::fields::ColumnCheck;
 pub use rows::reader::{NextRows, RowReader};
 pub use rows::row::{BagRow, InputRow};

@@ -10,9 +10,9 @@ from taskbag import Client, Job, Refused, Unreachable
 END = 'event: end\ndata: {"state": "done"}\n\n'
 
 
-def row(key: str, result: int, *, has_id: bool) -> str:
-    data = json.dumps({"id": "same item", "result": result, "error": None, "key": key})
-    return f"event: row\ndata: {data}\n" + (f"id: {key}\n\n" if has_id else "\n")
+def rows(*results: int, has_id: bool) -> str:
+    data = json.dumps([{"id": "same item", "result": it, "error": None, "key": f"key-{it}"} for it in results])
+    return f"event: rows\ndata: {data}\n" + (f"id: key-{results[-1]}\n\n" if has_id else "\n")
 
 
 class StreamTest(unittest.TestCase):
@@ -35,14 +35,14 @@ class StreamTest(unittest.TestCase):
         return client.job("0" * 16)
 
     def test_a_stream_without_its_end_is_resumed_and_no_row_repeats(self) -> None:
-        first = row("a", 1, has_id=True) + ":\n\n" + row("c", 3, has_id=False) + row("b", 2, has_id=True)[:-1]
-        second = row("b", 2, has_id=True) + row("c", 3, has_id=True) + END
-        self.assertEqual([it["result"] for it in self.job(first, second).results(follow=False)], [1, 3, 2])
-        self.assertEqual(self.resumed_after, [None, "a"])
+        first = rows(0, 1, has_id=True) + ":\n\n" + rows(3, has_id=False) + rows(2, has_id=True)[:-1]
+        second = rows(2, 3, 4, has_id=True) + END
+        self.assertEqual([it["result"] for it in self.job(first, second).results(follow=False)], [0, 1, 3, 2, 4])
+        self.assertEqual(self.resumed_after, [None, "key-1"])
 
     def test_a_stream_that_stays_broken_is_an_error(self) -> None:
         with self.assertRaises(Unreachable):
-            list(self.job(row("a", 1, has_id=True), patience_seconds=0).results(follow=False))
+            list(self.job(rows(1, has_id=True), patience_seconds=0).results(follow=False))
 
     def test_an_error_event_is_raised(self) -> None:
         with self.assertRaisesRegex(Refused, "has no job"):

@@ -35,11 +35,18 @@ pub struct RowEncoder {
     pub shows_keys: bool,
 }
 
+/// A row as JSON that ends with its key.
 #[derive(Serialize)]
-struct KeyedRow<'a> {
+pub struct KeyedRow<'a> {
     #[serde(flatten)]
     row: &'a BagRow,
     key: RowKey,
+}
+
+impl<'a> From<&'a BagRow> for KeyedRow<'a> {
+    fn from(row: &'a BagRow) -> Self {
+        Self { row, key: row.key }
+    }
 }
 
 impl RowEncoder {
@@ -55,7 +62,7 @@ impl RowEncoder {
         match &self.format {
             RowFormat::JsonLines => {
                 let mut line = match self.shows_keys {
-                    true => serde_json::to_vec(&KeyedRow { row, key: row.key })?,
+                    true => serde_json::to_vec(&KeyedRow::from(row))?,
                     false => serde_json::to_vec(row)?,
                 };
                 line.push(b'\n');

@@ -90,15 +90,16 @@ class Job:
 
     def add(self, items: Iterable[Json], id_field: str | None = None) -> int:
         """Adds a task to an open bag for each item whose id is new to it, and returns their number."""
-        lines = b"".join(json.dumps(item, allow_nan=False).encode() + b"\n" for item in items)
+        encode = json.JSONEncoder(allow_nan=False).encode
+        lines = "".join(encode(item) + "\n" for item in items).encode()
         query = urlencode({"format": "jsonl"} | ({"id": id_field} if id_field else {}))
         return int(self._transport.send("POST", f"{self._resource}/items?{query}", lines, {})["added"])
 
     def results(self, *, follow: bool = True, ordered: bool = False) -> Iterator[Row]:
         """Yields each row of an open bag once: with `follow`, until the bag is closed and finished."""
-        query = urlencode({"follow": json.dumps(follow), "ordered": json.dumps(ordered)})
+        query = urlencode({"follow": json.dumps(follow), "ordered": json.dumps(ordered), "batched": "true"})
         last_event_id = None
-        # A row that overtakes an earlier one has no event id, so the server may send it again after a break.
+        # Rows that overtake an earlier one have no event id, so the server may send them again after a break.
         may_repeat: set[str] = set()
 
         def attempt() -> Iterator[Event]:
@@ -107,15 +108,13 @@ class Job:
         for event in self._transport.retrying(attempt):
             if event.name == "end":
                 break
-            if event.name == "row":
-                key = event.data.pop("key")
-                is_new = key not in may_repeat
-                if event.id is None:
-                    may_repeat.add(key)
-                else:
-                    last_event_id = event.id
-                if is_new:
-                    yield event.data
+            if event.name == "rows":
+                last_event_id = event.id or last_event_id
+                for row in event.data:
+                    if (key := row.pop("key")) not in may_repeat:
+                        if event.id is None:
+                            may_repeat.add(key)
+                        yield row
         if follow:
             self.wait()
 

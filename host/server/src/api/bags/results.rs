@@ -39,6 +39,9 @@ pub struct RowsQuery {
     /// Give each row its `key`, also without a lease.
     #[serde(default)]
     keys: bool,
+    /// Send `rows` events, each an array of rows, in place of `row` events. They are much faster to read.
+    #[serde(default)]
+    batched: bool,
     /// The middleware has already checked it.
     #[serde(rename = "ticket")]
     #[param(ignore)]
@@ -163,7 +166,7 @@ async fn send_rows(
     }
     let chunks = chunks(rows, server.stop.clone());
     if recipient.wants_events && !is_csv {
-        return Ok(event_stream(as_events(chunks, !take)));
+        return Ok(event_stream(as_events(chunks, !take, query.batched)));
     }
 
     if let Some(connection) = recipient.http_1_0 {

@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::response::sse::Event;
 use futures::{FutureExt, Stream, StreamExt, stream};
 use serde_json::json;
-use taskbag_client::{BagRow, NextRows, RowEncoder, RowFormat, RowReader, RowStream};
+use taskbag_client::{BagRow, KeyedRow, NextRows, RowEncoder, RowReader, RowStream};
 use taskbag_protocol::{ResumePoint, State};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
@@ -85,16 +85,21 @@ pub fn as_lines(chunks: impl Stream<Item = Result<Chunk>> + Send + 'static, enco
     Body::from_stream(header.chain(lines))
 }
 
-/// With `is_resumable`, a row's event has an id if no earlier row is still to come.
+/// With `is_resumable`, an event has an id if no earlier row is still to come. With `is_batched`, it holds a whole chunk.
 pub fn as_events(
     chunks: impl Stream<Item = Result<Chunk>>,
     is_resumable: bool,
+    is_batched: bool,
 ) -> impl Stream<Item = anyhow::Result<Event>> {
     chunks.flat_map(move |chunk| {
         stream::iter(match chunk {
             Ok(Chunk::Rows { rows, resume_points }) => {
                 let mut ids = resume_points.into_iter().filter(|_| is_resumable);
-                rows.iter().map(|row| row_event(row, ids.next())).collect()
+                if is_batched {
+                    vec![rows_event(&rows, ids.next_back())]
+                } else {
+                    rows.iter().map(|row| row_event(row, ids.next())).collect()
+                }
             }
             Ok(Chunk::End(state)) => {
                 vec![Ok(Event::default().event("end").data(json!({ "state": state }).to_string()))]
@@ -105,7 +110,14 @@ pub fn as_events(
 }
 
 fn row_event(row: &BagRow, id: Option<ResumePoint>) -> anyhow::Result<Event> {
-    let line = String::from_utf8(RowEncoder { format: RowFormat::JsonLines, shows_keys: true }.encode(row)?)?;
-    let event = Event::default().event("row").data(line.trim_end());
-    Ok(if let Some(id) = id { event.id(id.to_string()) } else { event })
+    Ok(event("row", serde_json::to_string(&KeyedRow::from(row))?, id))
+}
+
+fn rows_event(rows: &[BagRow], id: Option<ResumePoint>) -> anyhow::Result<Event> {
+    Ok(event("rows", serde_json::to_string(&Vec::from_iter(rows.iter().map(KeyedRow::from)))?, id))
+}
+
+fn event(name: &str, json: String, id: Option<ResumePoint>) -> Event {
+    let event = Event::default().event(name).data(json);
+    if let Some(id) = id { event.id(id.to_string()) } else { event }
 }
