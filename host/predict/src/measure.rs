@@ -83,6 +83,7 @@ fn load_of(task: &Task, times: &Times, usage: Usage, shortened_loop: Option<Shor
         blob_writes: usage.blob_writes as f64,
         bytes_read: usage.bytes_read as f64,
         bytes_written: usage.bytes_written as f64,
-        variance: 0.0,
+        preempted: computing * times.preempted_share(),
+        squared_margin: 0.0,
     }
 }

@@ -12,8 +12,11 @@ use crate::{Prediction, StoreTimings};
 const PACK_QUEUE_WRITES: f64 = 3.0;
 const PACK_TABLE_WRITES: f64 = 3.0;
 const PACK_TABLE_READS: f64 = 5.0;
-/// The assumed relative difference between the times of two runs of the same task.
-const RUN_TO_RUN_NOISE: f64 = 0.05;
+/// How far nine runs in ten stay from an exact sample's prediction, as a share of the time that depends on the machine's
+/// speed. It comes from the errors in `docs/internals/performance.md`.
+const MACHINE_MARGIN: f64 = 0.12;
+/// The same for the time spent waiting for timers and the network.
+const WAITING_MARGIN: f64 = 0.03;
 
 pub(crate) struct Model {
     pub profile: Profile,
@@ -28,17 +31,9 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn predict(&self, workers: usize) -> Prediction {
-        let mut seconds = 0.0;
-        let mut variance = 0.0;
-        let mut packs = 0.0;
-        for load in self.profile.stage_totals() {
-            let stage_seconds = self.stage_seconds(&load, workers);
-            seconds += stage_seconds;
-            variance += load.variance * (stage_seconds / load.seconds().max(stage_seconds)).powi(2);
-            packs += pack_count(&load, workers);
-        }
-        // The range is two standard errors wide on each side.
-        let range_factor = 1.0 + 2.0 * f64::sqrt(variance).hypot(RUN_TO_RUN_NOISE * seconds) / seconds;
+        let seconds = self.seconds(workers);
+        let packs: f64 = self.profile.stage_totals().map(|load| pack_count(&load, workers)).sum();
+        let range_factor = f64::exp(self.margin_seconds(workers) / seconds);
         let total = self.profile.total();
         let storage_dollars = self.prices.cost(&Usage {
             queue_requests: ((packs + total.messages) * PACK_QUEUE_WRITES) as u64,
@@ -52,7 +47,7 @@ impl Model {
         Prediction {
             workers,
             seconds,
-            low_seconds: seconds / range_factor,
+            low_seconds: self.seconds_if(Load::undisturbed, workers) / range_factor,
             high_seconds: seconds * range_factor,
             efficiency: self.seconds(1) / slot_seconds,
             slot_seconds,
@@ -62,7 +57,23 @@ impl Model {
     }
 
     fn seconds(&self, workers: usize) -> f64 {
-        self.profile.stage_totals().map(|load| self.stage_seconds(&load, workers)).sum()
+        self.seconds_if(Load::clone, workers)
+    }
+
+    /// The job's time if the load of each stage were changed.
+    fn seconds_if(&self, change: fn(&Load) -> Load, workers: usize) -> f64 {
+        self.profile.stage_totals().map(|load| self.stage_seconds(&change(&load), workers)).sum()
+    }
+
+    /// Combines the sample's margin of error with the machine's.
+    fn margin_seconds(&self, workers: usize) -> f64 {
+        let squared_sampling_margins = self.profile.stage_totals().map(|load| {
+            let stage_seconds = self.stage_seconds(&load, workers);
+            load.squared_margin * (stage_seconds / load.seconds().max(stage_seconds)).powi(2)
+        });
+        let on_machine = self.seconds_if(Load::without_waiting, workers);
+        let machine_margin = MACHINE_MARGIN * on_machine + WAITING_MARGIN * (self.seconds(workers) - on_machine);
+        squared_sampling_margins.sum::<f64>().sqrt().hypot(machine_margin)
     }
 
     /// A stage is limited by either the slots or the store's request rate. Each round also adds one pack's round trips.
@@ -109,8 +120,12 @@ fn pack_count(load: &Load, workers: usize) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
     use super::*;
     use crate::profile::Stage;
+    use crate::sibling_group::tests::sampled;
 
     const INSTANT: StoreTimings = StoreTimings {
         read_seconds: 0.0,
@@ -144,6 +159,43 @@ mod tests {
         let wasteful = model.predict(400);
         assert_eq!((wasteful.efficiency, wasteful.dollars.round()), (0.25, 400.0));
         assert!(wasteful.low_seconds < 1.0 && wasteful.high_seconds > 1.0);
+    }
+
+    #[test]
+    fn the_range_holds_nine_times_in_ten_and_is_not_needlessly_wide() {
+        const JOBS: u64 = 100;
+        let uniform: fn(f64) -> f64 = |chance| chance;
+        let exponential: fn(f64) -> f64 = |chance| -(1.0 - chance).ln();
+        let equal: fn(f64) -> f64 = |_| 1.0;
+        for (tasks, slots, length, max_width) in
+            [(700, 1, uniform, 1.9), (900, 2, uniform, 1.8), (500, 2, exponential, 3.2), (200, 1, equal, 1.3)]
+        {
+            let (mut held, mut widths) = (0, Vec::new());
+            for seed in 0..JOBS {
+                let mut rng = ChaCha8Rng::seed_from_u64(seed);
+                let times: Vec<_> = (0..tasks).map(|_| 0.06 * length(rng.random())).collect();
+                let profile = sampled(times.iter().map(|_| 1.0), |index, _| times[index]).estimate();
+                let Prediction { low_seconds, high_seconds, .. } = Model { profile, ..model(1.0, 1.0, 0.0) }.predict(slots);
+                let drift = rng.random_range(0.9..1.1);
+                let taken = drift * times.iter().sum::<f64>() / slots as f64;
+                held += u64::from((low_seconds..=high_seconds).contains(&taken));
+                widths.push(high_seconds / low_seconds);
+            }
+            widths.sort_by(f64::total_cmp);
+            let width = widths[widths.len() / 2];
+            println!("{tasks} tasks: {held} of {JOBS} ranges held, and the median ends at {width:.2} times its start");
+            assert!(10 * held >= 9 * JOBS && width < max_width);
+        }
+    }
+
+    #[test]
+    fn a_busy_machine_lowers_the_start_of_the_range_and_waiting_narrows_it() {
+        let range = |model: &Model| [model.predict(1).low_seconds, model.predict(1).high_seconds].map(f64::round);
+        let mut computing = model(1e4, 100.0, 0.0);
+        assert_eq!(range(&computing), [89.0, 113.0]);
+        computing.profile.loads_mut().for_each(|load| load.preempted = 50.0);
+        assert_eq!(range(&computing), [44.0, 113.0]);
+        assert_eq!(range(&model(6400.0, 0.0, 6400.0)), [97.0, 103.0]);
     }
 
     #[test]

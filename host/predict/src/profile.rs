@@ -23,8 +23,10 @@ pub(crate) struct Load {
     pub blob_writes: f64,
     pub bytes_read: f64,
     pub bytes_written: f64,
-    /// The sampling variance of `computing + waiting`.
-    pub variance: f64,
+    /// The part of `computing` in which other programs had the sample's core.
+    pub preempted: f64,
+    /// The square of the margin of error that sampling leaves in `computing + waiting`. Independent ones add up.
+    pub squared_margin: f64,
 }
 
 impl Load {
@@ -34,6 +36,18 @@ impl Load {
 
     pub fn tasks_per_round(&self) -> f64 {
         self.tasks / self.rounds
+    }
+
+    /// The load on a machine that has nothing else to do.
+    pub fn undisturbed(&self) -> Self {
+        let share = if self.preempted > 0.0 { 1.0 - self.preempted / self.seconds() } else { 1.0 };
+        Self { computing: self.computing - self.preempted, longest: self.longest * share, preempted: 0.0, ..*self }
+    }
+
+    /// The load if no task waited for a timer or the network.
+    pub fn without_waiting(&self) -> Self {
+        let share = if self.waiting > 0.0 { self.computing / self.seconds() } else { 1.0 };
+        Self { waiting: 0.0, longest: self.longest * share, ..*self }
     }
 
     /// Adds tasks that run at the same time as these.
@@ -49,7 +63,8 @@ impl Load {
         self.blob_writes += other.blob_writes;
         self.bytes_read += other.bytes_read;
         self.bytes_written += other.bytes_written;
-        self.variance += other.variance;
+        self.preempted += other.preempted;
+        self.squared_margin += other.squared_margin;
     }
 
     /// Makes the load that of `factor` times as many tasks in each round.
@@ -79,7 +94,8 @@ impl Load {
         self.blob_writes *= factor;
         self.bytes_read *= factor;
         self.bytes_written *= factor;
-        self.variance *= factor * factor;
+        self.preempted *= factor;
+        self.squared_margin *= factor * factor;
     }
 }
 

@@ -35,6 +35,7 @@ pub struct Prediction {
     /// The number of slots.
     pub workers: usize,
     pub seconds: f64,
+    /// Nine runs in ten take from this to `high_seconds`.
     pub low_seconds: f64,
     pub high_seconds: f64,
     /// The speed-up over one slot, divided by the number of slots.

@@ -117,7 +117,7 @@ impl SiblingGroup {
     /// Scales the sample up to the whole group, assuming that a task's load is proportional to its cost.
     pub fn estimate(&self) -> Profile {
         let mut profile = self.sampled_profile();
-        let error = self.relative_error();
+        let margin = self.relative_error() * standard_errors_in_margin(self.sampled.len());
         let sampled_cost = self.sampled_cost();
         let unsampled = (0..self.tasks.len()).filter(|index| !self.sampled.contains_key(index));
         let max_unsampled_cost = unsampled.map(|index| self.cost(index)).fold(0.0, f64::max);
@@ -129,7 +129,7 @@ impl SiblingGroup {
                     load.longest = load.longest.max(load.seconds() * max_unsampled_cost / sampled_cost);
                 }
                 load.scale_task_count(self.total_cost() / sampled_cost);
-                load.variance += (error * load.seconds()).powi(2);
+                load.squared_margin += (margin * load.seconds()).powi(2);
                 if is_first {
                     load.tasks = self.tasks.len() as f64;
                 }
@@ -190,18 +190,24 @@ impl SiblingGroup {
     }
 }
 
+/// Approximates Student's t for 95% confidence. The times of tasks are skewed, so that gives a margin of about 90%.
+fn standard_errors_in_margin(sampled: usize) -> f64 {
+    let degrees_of_freedom = (sampled.max(MIN_SAMPLED) - 1) as f64;
+    1.96 + 2.4 / (degrees_of_freedom - 0.77)
+}
+
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::*;
     use crate::profile::{Load, Stage};
 
     /// Samples tasks of these costs, as the sampler would.
-    fn sampled(costs: impl Iterator<Item = f32>, seconds: impl Fn(usize, f64) -> f64) -> SiblingGroup {
+    pub fn sampled(costs: impl Iterator<Item = f32>, seconds: impl Fn(usize, f64) -> f64) -> SiblingGroup {
         let mut group = SiblingGroup::new(costs.map(|cost| Task { cost, ..Task::first(0) }).collect(), 1.0);
         while !group.has_enough(false) {
             for index in group.draw(group.next_batch().0) {
                 let spent = seconds(index, group.tasks[index].cost.into());
-                let load = Load { tasks: 1.0, sampled: 1, computing: spent, longest: spent, ..Load::default() };
+                let load = Load { tasks: 1.0, sampled: 1, computing: spent, longest: spent, rounds: 1.0, ..Load::default() };
                 let profile = Profile { stages: vec![Stage::from([("work".into(), load)])] };
                 let results = vec![Content::inline(index.to_string())];
                 group.record(index, Subtree { profile, results, is_inexact: false, sampling_seconds: spent });
@@ -224,7 +230,7 @@ mod tests {
         let group = sampled([0.0; 2000].into_iter(), |index, _| index as f64);
         let (load, whole) = (group.estimate().total(), 1999.0 * 1000.0);
         assert!(group.sampling_seconds() < 0.04 * whole);
-        assert!((load.computing - whole).abs() < (0.03 * whole).min(load.variance.sqrt()), "{load:?}");
+        assert!((load.computing - whole).abs() < (0.03 * whole).min(load.squared_margin.sqrt()), "{load:?}");
     }
 
     #[test]
@@ -232,7 +238,7 @@ mod tests {
         let (small, mut results) = (sampled([1.0; 3].into_iter(), |_, _| 1.0), VecDeque::new());
         small.add_results(&mut results, 10);
         assert_eq!(results, ["0", "1", "2"].map(Content::inline));
-        assert!(!small.is_inexact() && small.estimate().total().variance == 0.0);
+        assert!(!small.is_inexact() && small.estimate().total().squared_margin == 0.0);
         let large = sampled([1.0; 100].into_iter(), |_, _| 1.0);
         large.add_results(&mut results, 1000);
         assert!(large.is_inexact() && results.len() == 103);

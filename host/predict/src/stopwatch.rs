@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Wake, Waker};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use taskbag_storage::Meter;
+use taskbag_system::process::thread_cpu_time;
 
 use crate::sample_state::ShortenedLoop;
 
@@ -19,6 +20,16 @@ use crate::sample_state::ShortenedLoop;
 pub(crate) struct Times {
     pub computing: Intervals,
     pub waiting: Intervals,
+    /// The processor time that the thread got during `computing`.
+    cpu: Duration,
+}
+
+impl Times {
+    /// The share of `computing` in which the thread did not run.
+    pub fn preempted_share(&self) -> f64 {
+        let elapsed = self.computing.seconds(None);
+        if elapsed > 0.0 { (1.0 - self.cpu.as_secs_f64() / elapsed).max(0.0) } else { 0.0 }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -69,7 +80,9 @@ pub(crate) async fn timed<T>(future: impl Future<Output = T>, meter: &Meter) -> 
             times.waiting.0.push(*since..*waker.woken_at.get().unwrap_or(&polled_at));
         }
         let waker = Arc::new(TimedWaker { woken_at: OnceLock::new(), inner: context.waker().clone() });
+        let cpu_before = thread_cpu_time();
         let poll = future.as_mut().poll(&mut Context::from_waker(&waker.clone().into()));
+        times.cpu += thread_cpu_time().saturating_sub(cpu_before);
         times.computing.0.push(polled_at..Instant::now());
         wait = (!meter.has_calls_in_progress()).then(|| (Instant::now(), waker));
         poll
@@ -79,8 +92,6 @@ pub(crate) async fn timed<T>(future: impl Future<Output = T>, meter: &Meter) -> 
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use taskbag_storage::Store;
 
     use super::*;
@@ -92,6 +103,12 @@ mod tests {
         let (stored, times) = timed(store.blobs.put("a", vec![0; 1 << 20].into()), &meter).await;
         assert!(stored.is_ok() && times.waiting.0.is_empty());
         assert!(!timed(tokio::task::yield_now(), &meter).await.1.waiting.0.is_empty());
+    }
+
+    #[tokio::test]
+    async fn a_thread_that_does_not_run_counts_as_preempted() {
+        let stall = async { std::thread::sleep(Duration::from_millis(50)) };
+        assert!(timed(stall, &Store::in_memory().metered().1).await.1.preempted_share() > 0.5);
     }
 
     #[test]

@@ -11,7 +11,7 @@ from unittest import mock
 
 from support import COPIER, REPOSITORY, TARGET, TASKBAG
 
-from taskbag import Client, JobFailed, Refused, TaskbagError, TaskFailed, Unreachable
+from taskbag import Client, JobFailed, Refused, Step, TaskbagError, TaskFailed, Unreachable
 
 DISTRICTS, LAKES = REPOSITORY / "samples/districts.gml", REPOSITORY / "samples/lakes.gml"
 
@@ -53,6 +53,11 @@ class ClientTest(unittest.TestCase):
 
     def command(self, *words: str | Path) -> bytes:
         return subprocess.run([TASKBAG, *words], env=self.environment, check=True, capture_output=True).stdout
+
+    def test_a_prediction_has_a_range_for_each_number_of_slots(self) -> None:
+        forecast = self.client.predict(Step("simulator", tasks=50), workers=[1, 4], deadline_seconds=3600)
+        self.assertEqual(([it["workers"] for it in forecast["predictions"]], forecast["deadline_workers"]), ([1, 4], 1))
+        self.assertTrue(all(it["low_seconds"] < it["seconds"] < it["high_seconds"] for it in forecast["predictions"]))
 
     def test_a_job_shows_its_tasks_and_logs_and_compares_code(self) -> None:
         job = self.client.open_bag("simulator")

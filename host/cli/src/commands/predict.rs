@@ -100,7 +100,7 @@ fn describe(report: &PredictionReport, deadline: Option<Duration>) -> String {
     format!(
         "{}\n\n{}\n\nFastest with {}, and efficient up to {}.{deadline_text}",
         table(["PHASE", "TASKS", "SAMPLED", "COMPUTING", "WAITING"], phases),
-        table(["WORKERS", "TIME", "RANGE", "EFFICIENCY", "COST"], predictions),
+        table(["WORKERS", "TIME", "9 RUNS IN 10", "EFFICIENCY", "COST"], predictions),
         workers(report.fastest_workers),
         workers(report.efficient_workers),
     )

@@ -9,6 +9,7 @@
 
 from ._client import Client
 from ._errors import CannotSend, JobFailed, Refused, TaskbagError, TaskFailed, Unreachable
+from ._forecast import Forecast, Prediction
 from ._inspection import Comparison, LogLine, Task
 from ._job import Job
 from ._local import local
@@ -20,12 +21,14 @@ __all__ = [
     "CannotSend",
     "Client",
     "Comparison",
+    "Forecast",
     "Job",
     "JobFailed",
     "Json",
     "LeasedRow",
     "LogLine",
     "Pipeline",
+    "Prediction",
     "Refused",
     "Row",
     "Schedule",

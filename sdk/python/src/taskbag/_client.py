@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from ._errors import JobFailed, TaskFailed
 from ._folders import check_outside, files_below
+from ._forecast import Forecast
 from ._http import Transport, path_segment
 from ._inputs import companion_extensions
 from ._job import Job
@@ -124,6 +125,21 @@ class Client:
     def open_bag(self, plugin: str, settings: Settings | None = None, /, **options: object) -> Job:
         """Starts a job with no tasks, for `Job.add` and `Job.results`."""
         return self._start(Step(plugin, settings, **options), open_bag=True)
+
+    def predict(
+        self,
+        step: Step,
+        *,
+        workers: Iterable[int] = (),
+        deadline_seconds: float | None = None,
+        sample_seconds: float | None = None,
+    ) -> Forecast:
+        """Runs a sample of a job's tasks, and says how long the job would take on each number of slots in `workers`."""
+        counts = ",".join(map(str, workers)) or None
+        query = {"workers": counts, "deadline_seconds": deadline_seconds, "sample_seconds": sample_seconds}
+        resource = f"predict?{urlencode({name: value for name, value in query.items() if value is not None})}"
+        with Requests(self._transport) as requests:
+            return cast(Forecast, self._transport.call("POST", resource, requests.new_job(step)))
 
     def start_pipeline(self, name: str, steps: Mapping[str, Step], *, dry_run: bool = False) -> Pipeline:
         """Starts the steps that have changed since the last run of this name, and returns at once.

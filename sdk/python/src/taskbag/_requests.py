@@ -17,7 +17,7 @@ _SCHEMES = ("data:", "job:", "step:")
 
 
 class Step:
-    """A job that a pipeline or a schedule will start. It takes the arguments of `Client.submit`."""
+    """A job to predict, or that a pipeline or a schedule will start. It takes the arguments of `Client.submit`."""
 
     def __init__(self, plugin: str, settings: Settings | None = None, /, **options: object) -> None:
         self.plugin = plugin
