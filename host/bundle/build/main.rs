@@ -9,6 +9,7 @@ use std::{env, fs, io};
 use sha2::{Digest, Sha256};
 
 const PREBUILT: &str = "TASKBAG_PREBUILT_PLUGINS";
+const PRECOMPILED: &str = "TASKBAG_PRECOMPILED";
 const SOURCE_FOLDERS: [&str; 5] = ["sdk/rust", "sdk/clipper", "sdk/python/src/taskbag_sdk", "sdk/templates", "wit"];
 /// Folders that tools write among the sources.
 const BUILD_FOLDERS: [&str; 4] = ["target", "__pycache__", ".mypy_cache", ".ruff_cache"];
@@ -39,9 +40,17 @@ fn bundle() -> io::Result<()> {
         let sha256: [u8; 32] = Sha256::digest(bytes).into();
         Ok(format!("Component {{ name: {name:?}, bytes: include_bytes!({copy:?}), sha256: {sha256:?} }}"))
     })?;
+    fs::write(out_dir.join("precompiled.rs"), precompiled(root))?;
     write_table(&out_dir.join("sources.rs"), &sources(root)?, |name, file| {
         Ok(format!("({name:?}, include_bytes!({file:?}))"))
     })
+}
+
+/// The expression that embeds the precompiled code, if there is any.
+fn precompiled(root: &Path) -> String {
+    println!("cargo::rerun-if-env-changed={PRECOMPILED}");
+    let file = env::var_os(PRECOMPILED).filter(|file| !file.is_empty());
+    file.map_or("None".into(), |file| format!("Some(include_bytes!({:?}))", root.join(file)))
 }
 
 fn prebuilt(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -17,6 +17,9 @@ pub struct Component {
 /// Every bundled component, sorted by name.
 pub static COMPONENTS: &[Component] = include!(concat!(env!("OUT_DIR"), "/components.rs"));
 
+/// The file that `TASKBAG_PRECOMPILED` named at build time, which `taskbag plugin precompile` wrote.
+pub static PRECOMPILED: Option<&[u8]> = include!(concat!(env!("OUT_DIR"), "/precompiled.rs"));
+
 /// The files that a new plugin is built against, each with its path from the repository's root, sorted by path.
 pub static SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 

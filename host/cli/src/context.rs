@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result, bail};
 use serde::Serialize;
 use taskbag_client::{BundledComponent, Digest, ServerClient, StoreClient, StoreConnection, usage_error};
-use taskbag_sandbox::{Config, Network, Sandbox};
+use taskbag_sandbox::{Config, Network, Precompiled, Sandbox};
 use taskbag_storage::{Prices, without_password};
 use taskbag_system::fs::{cache_folder, data_folder};
 use tokio::sync::SetOnce;
@@ -197,5 +197,6 @@ fn variable(name: &str) -> Option<String> {
 
 fn sandbox(in_flight: usize) -> Result<Sandbox> {
     let cache_dir = std::env::var_os("TASKBAG_CACHE").map(PathBuf::from).or_else(cache_folder);
-    Ok(Sandbox::new(Config { cache_dir, max_instances: in_flight as u32, network: Network::from_env()? }))
+    let precompiled = taskbag_bundle::PRECOMPILED.map(Precompiled::parse).transpose()?.unwrap_or_default();
+    Ok(Sandbox::new(Config { cache_dir, precompiled, max_instances: in_flight as u32, network: Network::from_env()? }))
 }

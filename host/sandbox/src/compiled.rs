@@ -25,6 +25,14 @@ impl Compiled {
         Component::from_binary(engine, &compose(plugin, with, left_out)?).map(Self::Component).map_err(damaged)
     }
 
+    /// Like [`new`](Self::new) and [`serialize`](Self::serialize), for code that this processor need not be able to run.
+    pub fn serialized(engine: &Engine, plugin: &[u8], with: &BTreeMap<String, Bytes>) -> Result<Vec<u8>> {
+        if is_preview1_command(plugin)? {
+            return engine.precompile_module(plugin).map_err(damaged);
+        }
+        engine.precompile_component(&compose(plugin, with, None)?).map_err(damaged)
+    }
+
     pub fn serialize(&self) -> Result<Vec<u8>> {
         match self {
             Self::Component(component) => component.serialize().map_err(Error::host),

@@ -37,23 +37,43 @@ pub struct Inspection {
     pub is_command: bool,
 }
 
-pub(crate) async fn inspect(wasm: Bytes) -> Result<Inspection> {
-    let bytes = wasm.clone();
-    if let Some(exports) = off_thread(move || exports_of_command(&bytes)).await? {
-        return Ok(Inspection { manifest: Some(command_manifest()), imports: Vec::new(), exports, is_command: true });
+/// What a component says of itself. This is what is cached, so that each build parses the manifest by its own rules.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Description {
+    manifest_json: Option<String>,
+    imports: Vec<String>,
+    exports: Vec<String>,
+    is_command: bool,
+}
+
+impl Description {
+    pub async fn of(wasm: Bytes) -> Result<Self> {
+        let bytes = wasm.clone();
+        if let Some(exports) = off_thread(move || exports_of_command(&bytes)).await? {
+            return Ok(Self { manifest_json: None, imports: Vec::new(), exports, is_command: true });
+        }
+        let (signature, linked) = off_thread(move || compile(&wasm)).await?;
+        let manifest_json = if signature.is_plugin() { Some(read_manifest(linked).await?) } else { None };
+        Ok(Self { manifest_json, imports: signature.unfilled_imports, exports: signature.exports, is_command: false })
     }
-    let (signature, linked) = off_thread(move || compile(&wasm)).await?;
-    let mut manifest = if signature.is_plugin() { Some(read_manifest(linked).await?) } else { None };
-    let is_listed =
-        |import| manifest.as_ref().is_some_and(|manifest| manifest.imports.contains_key(short_name(import)));
-    if let Some(import) = signature.unfilled_imports.iter().find(|import| !is_listed(import)) {
-        return Err(unknown_import(import));
+
+    pub fn check(self) -> Result<Inspection> {
+        let Self { manifest_json, imports, exports, is_command } = self;
+        let mut manifest = match is_command {
+            true => Some(command_manifest()),
+            false => manifest_json.as_deref().map(Manifest::parse).transpose()?,
+        };
+        let is_listed =
+            |import| manifest.as_ref().is_some_and(|manifest| manifest.imports.contains_key(short_name(import)));
+        if let Some(import) = imports.iter().find(|import| !is_listed(import)) {
+            return Err(unknown_import(import));
+        }
+        if let Some(manifest) = &mut manifest {
+            // Compilers drop an import that is never called, and then there is nothing to fill.
+            manifest.imports.retain(|name, _| imports.iter().any(|import| short_name(import) == name));
+        }
+        Ok(Inspection { manifest, imports, exports, is_command })
     }
-    if let Some(manifest) = &mut manifest {
-        // Compilers drop an import that is never called, and then there is nothing to fill.
-        manifest.imports.retain(|name, _| signature.unfilled_imports.iter().any(|import| short_name(import) == name));
-    }
-    Ok(Inspection { manifest, imports: signature.unfilled_imports, exports: signature.exports, is_command: false })
 }
 
 /// Returns `None` unless `wasm` is a WASI command. A command has no manifest to run, so it is not compiled here.
@@ -85,7 +105,7 @@ fn compile(wasm: &[u8]) -> Result<(Signature, InstancePre<Guest>)> {
     Ok((signature, link::prelink(&linker, &component)?))
 }
 
-async fn read_manifest(linked: InstancePre<Guest>) -> Result<Manifest> {
+async fn read_manifest(linked: InstancePre<Guest>) -> Result<String> {
     let plugin = link::as_plugin(linked)?;
     let ticker = Ticker::start(plugin.engine().clone()).map_err(Error::host)?;
     let _ticking = ticker.keep_ticking();
@@ -97,11 +117,9 @@ async fn read_manifest(linked: InstancePre<Guest>) -> Result<Manifest> {
         let instance = plugin.instantiate_async(&mut store).await?;
         instance.taskbag_task_plugin().call_manifest(&mut store).await
     };
-    match time_limit.enforce(call).await {
-        Ok(json) => Manifest::parse(&json),
-        Err(trap) => {
-            let cause = diagnosis::describe(GuestKind::Plugin, &trap, &store.data().task.console.finish(), false);
-            Err(Error::Incompatible(format!("the plugin gave no manifest: {cause}")))
-        }
-    }
+    let returned = time_limit.enforce(call).await;
+    returned.map_err(|trap| {
+        let cause = diagnosis::describe(GuestKind::Plugin, &trap, &store.data().task.console.finish(), false);
+        Error::Incompatible(format!("the plugin gave no manifest: {cause}"))
+    })
 }

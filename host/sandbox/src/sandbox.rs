@@ -16,18 +16,24 @@ use wasmtime::Engine;
 use crate::compiled::Compiled;
 use crate::disk_cache::DiskCache;
 use crate::error::off_thread;
+use crate::inspect::Description;
 use crate::program::InstancePool;
-use crate::{CacheUsage, Error, Inspection, Network, Program, Result, inspect};
+use crate::runtime::engine;
+use crate::{CacheUsage, Error, Inspection, Network, Precompiled, Program, Result};
 
 const PROGRAMS_IN_MEMORY: usize = 32;
 /// Another release may compose or inspect differently, so it is part of every cache key.
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
+/// The target of precompiled code. Wasmtime checks whether it fits a machine when it loads it.
+const PORTABLE: &str = "any processor";
 
 /// How to set up a [`Sandbox`].
 #[derive(Clone)]
 pub struct Config {
     /// Where compiled code is kept between processes. Entries that another user could have written are ignored.
     pub cache_dir: Option<PathBuf>,
+    /// What need not be compiled, even if the cache is empty.
+    pub precompiled: Precompiled,
     /// How many tasks may be alive at once. Further ones wait.
     pub max_instances: u32,
     /// How plugins' HTTP requests leave this machine.
@@ -52,6 +58,7 @@ struct Shared {
     network: Network,
     /// Made with the first program, since many commands run none.
     pool: OnceCell<Arc<InstancePool>>,
+    precompiled: Precompiled,
     disk: DiskCache,
     /// The most recently used comes first.
     programs: Mutex<VecDeque<(ProgramKey, Arc<OnceCell<Program>>)>>,
@@ -59,21 +66,14 @@ struct Shared {
 
 impl Sandbox {
     /// The first program that is loaded reserves address space for the instances, but no memory.
-    pub fn new(Config { cache_dir, max_instances, network }: Config) -> Self {
+    pub fn new(Config { cache_dir, precompiled, max_instances, network }: Config) -> Self {
         let (pool, programs) = Default::default();
-        Self(Arc::new(Shared { max_instances, network, pool, disk: DiskCache(cache_dir), programs }))
+        Self(Arc::new(Shared { max_instances, network, pool, precompiled, disk: DiskCache(cache_dir), programs }))
     }
 
     /// Checks that `wasm` is a component that this host can link, and reads its manifest if it is a plugin.
     pub async fn inspect(&self, wasm: impl Into<Bytes>) -> Result<Inspection> {
-        let wasm = wasm.into();
-        let key = format!("{RELEASE} inspection of {}", Digest::of(&wasm));
-        if let Some(known) = self.0.disk.read(&key).and_then(|json| serde_json::from_slice(&json).ok()) {
-            return Ok(known);
-        }
-        let inspection = inspect::inspect(wasm).await?;
-        self.0.disk.write(&key, &serde_json::to_vec(&inspection).map_err(Error::host)?);
-        Ok(inspection)
+        self.describe(wasm.into()).await?.check()
     }
 
     /// Makes a program ready to run. `fetch` gives a component's bytes, and is called only if no cache has the program.
@@ -103,6 +103,26 @@ impl Sandbox {
         self.link(&key, Some(import), fetch).await
     }
 
+    /// Compiles and describes the components of `programs` for other machines. [`Precompiled::parse`] reads the result.
+    pub async fn precompile<F, E>(&self, programs: &[ProgramKey], fetch: impl Fn(Digest) -> F) -> Result<Vec<u8>>
+    where
+        F: Future<Output = Result<Bytes, E>>,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        let mut entries = BTreeMap::new();
+        for key in programs {
+            let (plugin, with) = fetch_components(key, &fetch).await?;
+            for wasm in with.values().chain([&plugin]) {
+                let json = serde_json::to_vec(&self.describe(wasm.clone()).await?).map_err(Error::host)?;
+                entries.insert(description_key(wasm), json.into());
+            }
+            let engine = engine::for_precompiling().map_err(Error::host)?;
+            let code = off_thread(move || Compiled::serialized(&engine, &plugin, &with)).await?;
+            entries.insert(code_key(PORTABLE, key), code.into());
+        }
+        Precompiled::encode(&entries)
+    }
+
     /// How requests leave this machine.
     pub fn network(&self) -> &Network {
         &self.0.network
@@ -123,6 +143,17 @@ impl Sandbox {
         self.0.disk.sweep(age, true)
     }
 
+    async fn describe(&self, wasm: Bytes) -> Result<Description> {
+        let key = description_key(&wasm);
+        let known = self.0.precompiled.get(&key).map(Vec::from).or_else(|| self.0.disk.read(&key));
+        if let Some(description) = known.and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(description);
+        }
+        let description = Description::of(wasm).await?;
+        self.0.disk.write(&key, &serde_json::to_vec(&description).map_err(Error::host)?);
+        Ok(description)
+    }
+
     fn cell_for(&self, key: &ProgramKey) -> Arc<OnceCell<Program>> {
         let mut programs = self.0.programs.lock();
         let known = programs.iter().position(|(known, _)| known == key).and_then(|place| programs.remove(place));
@@ -139,8 +170,8 @@ impl Sandbox {
     {
         let new_pool = || async { InstancePool::new(self.0.max_instances, self.0.network.clone()).map(Arc::new) };
         let pool = self.0.pool.get_or_try_init(new_pool).await?;
-        let (shared, engine, disk_key) = (self.0.clone(), pool.engine.clone(), disk_key(&pool.engine, key));
-        let compiled = match off_thread(move || Ok(shared.read_compiled(&engine, &disk_key))).await? {
+        let (shared, engine, wanted) = (self.0.clone(), pool.engine.clone(), key.clone());
+        let compiled = match off_thread(move || Ok(shared.read_compiled(&engine, &wanted))).await? {
             Some(compiled) => compiled,
             None => self.compile(pool.engine.clone(), key, left_out.map(String::from), fetch).await?,
         };
@@ -158,11 +189,7 @@ impl Sandbox {
         F: Future<Output = Result<Bytes, E>>,
         E: Into<Box<dyn std::error::Error + Send + Sync>>,
     {
-        let plugin = verified(key.plugin, fetch(key.plugin).await)?;
-        let mut with = BTreeMap::new();
-        for (name, &digest) in &key.with {
-            with.insert(name.clone(), verified(digest, fetch(digest).await)?);
-        }
+        let (plugin, with) = fetch_components(key, fetch).await?;
         let (shared, disk_key) = (self.0.clone(), disk_key(&engine, key));
         off_thread(move || {
             let compiled = Compiled::new(&engine, &plugin, &with, left_out.as_deref())?;
@@ -175,19 +202,49 @@ impl Sandbox {
 
 impl Shared {
     #[expect(unsafe_code, reason = "Wasmtime cannot validate machine code")]
-    fn read_compiled(&self, engine: &Engine, disk_key: &str) -> Option<Compiled> {
-        let code = self.disk.read(disk_key)?;
-        // SAFETY: `compile` wrote these bytes to a file that no other user can change, and their checksum holds.
-        unsafe { Compiled::deserialize(engine, &code) }
+    fn read_compiled(&self, engine: &Engine, key: &ProgramKey) -> Option<Compiled> {
+        // SAFETY: `precompile` made these bytes, and they are as trusted as this program.
+        let precompiled = self.precompiled.get(&code_key(PORTABLE, key)).and_then(|code| unsafe { Compiled::deserialize(engine, code) });
+        precompiled.or_else(|| {
+            let code = self.disk.read(&disk_key(engine, key))?;
+            // SAFETY: `compile` wrote these bytes to a file that no other user can change, and their checksum holds.
+            unsafe { Compiled::deserialize(engine, &code) }
+        })
     }
+}
+
+fn description_key(wasm: &[u8]) -> String {
+    format!("{RELEASE} description of {}", Digest::of(wasm))
+}
+
+/// `target` says which machines the code is for.
+fn code_key(target: &str, key: &ProgramKey) -> String {
+    let with: Vec<_> = key.with.iter().map(|(name, digest)| format!("{name:?}={digest}")).collect();
+    format!("{RELEASE} code for {target} of {} with {}", key.plugin, with.join(" "))
 }
 
 fn disk_key(engine: &Engine, key: &ProgramKey) -> String {
     // Covers Wasmtime's version, its settings and the processor's features.
     let mut settings = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut settings);
-    let with: Vec<_> = key.with.iter().map(|(name, digest)| format!("{name:?}={digest}")).collect();
-    format!("{RELEASE} code for {:x} of {} with {}", settings.finish(), key.plugin, with.join(" "))
+    code_key(&format!("{:x}", settings.finish()), key)
+}
+
+/// Returns the plugin, and the component for each of its imports.
+async fn fetch_components<F, E>(
+    key: &ProgramKey,
+    fetch: impl Fn(Digest) -> F,
+) -> Result<(Bytes, BTreeMap<String, Bytes>)>
+where
+    F: Future<Output = Result<Bytes, E>>,
+    E: Into<Box<dyn std::error::Error + Send + Sync>>,
+{
+    let plugin = verified(key.plugin, fetch(key.plugin).await)?;
+    let mut with = BTreeMap::new();
+    for (name, &digest) in &key.with {
+        with.insert(name.clone(), verified(digest, fetch(digest).await)?);
+    }
+    Ok((plugin, with))
 }
 
 /// Checks the digest, since wrong bytes would otherwise be cached under it permanently.

@@ -1,11 +1,13 @@
 //! The `plugin` commands: creating, building, registering and removing plugins.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use serde_json::json;
-use taskbag_client::{PluginRef, usage_error};
+use taskbag_client::{PluginRef, replace_file, usage_error};
+use taskbag_worker::program_key;
 
 use crate::context::Context;
 use crate::project::{self, Language};
@@ -56,6 +58,14 @@ pub enum PluginCommand {
     },
     /// Delete a name with all its versions; jobs that use them are not affected
     Rm { name: String },
+    /// Compile bundled plugins for other machines, for a build with TASKBAG_PRECOMPILED
+    #[command(hide = true)]
+    Precompile {
+        #[arg(value_name = "NAME", required = true)]
+        plugins: Vec<PluginRef>,
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
 }
 
 impl PluginCommand {
@@ -107,6 +117,16 @@ impl PluginCommand {
                 context.client().await?.remove_plugin(&name).await?;
                 let removed = format_args!("The pushed versions of {name} are removed.");
                 context.show(&json!({ "name": name, "removed": true }), removed)
+            }
+            Self::Precompile { plugins, out } => {
+                let client = context.client_without_store()?;
+                let mut programs = Vec::new();
+                for plugin in &plugins {
+                    let code = client.assemble(&client.resolve(plugin).await?, BTreeMap::new()).await?;
+                    programs.push(program_key(&code));
+                }
+                replace_file(&out, &client.sandbox.precompile(&programs, |digest| client.pool.component(digest)).await?)?;
+                context.show(&json!({ "file": out.to_string_lossy() }), format_args!("Wrote {}", out.display()))
             }
         }
     }

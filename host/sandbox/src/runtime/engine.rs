@@ -51,6 +51,20 @@ pub(crate) fn for_tasks(shares: u32) -> wasmtime::Result<Engine> {
     })
 }
 
+/// The engine that compiles code for other machines of this system and architecture. Wasmtime refuses that code on a
+/// processor that lacks one of its features.
+#[expect(unsafe_code, reason = "Cranelift's flags can make code that a processor cannot run")]
+pub(crate) fn for_precompiling() -> wasmtime::Result<Engine> {
+    let mut config = common();
+    // Naming a target keeps Wasmtime from using every feature of this processor.
+    config.target(&target_lexicon::HOST.to_string())?;
+    if cfg!(target_arch = "x86_64") {
+        // SAFETY: this engine runs nothing, and one that loads its code checks the processor first.
+        unsafe { config.cranelift_flag_enable("x86-64-v3") };
+    }
+    Engine::new(&config)
+}
+
 /// The engine that reads manifests: it compiles several times faster, to slow code that runs once.
 pub(crate) fn for_inspection() -> wasmtime::Result<Engine> {
     let mut config = common();

@@ -8,7 +8,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde_json::Value;
 use taskbag_protocol::{Digest, Effects, Failure, Limits, TaskLog, TaskRun};
-use taskbag_sandbox::{Config, Network, Program, ProgramKey, Result, RunOptions, Sandbox};
+use taskbag_sandbox::{Config, Network, Precompiled, Program, ProgramKey, Result, RunOptions, Sandbox};
 use tokio::sync::OnceCell;
 
 use crate::guests;
@@ -27,11 +27,15 @@ pub fn sandbox() -> Sandbox {
 
 fn sandbox_on(network: Network) -> Sandbox {
     let cache_dir = Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("sandbox-cache"));
-    Sandbox::new(Config { cache_dir, max_instances: MAX_INSTANCES, network })
+    Sandbox::new(Config { cache_dir, network, ..config() })
 }
 
 pub fn sandbox_caching_in(folder: &Path) -> Sandbox {
-    Sandbox::new(Config { cache_dir: Some(folder.into()), max_instances: MAX_INSTANCES, network: Network::default() })
+    Sandbox::new(Config { cache_dir: Some(folder.into()), ..config() })
+}
+
+pub fn config() -> Config {
+    Config { cache_dir: None, precompiled: Precompiled::default(), max_instances: MAX_INSTANCES, network: Network::default() }
 }
 
 pub async fn load(sandbox: &Sandbox, plugin: Bytes, with: &[(&str, Bytes)]) -> Result<Program> {

@@ -6,9 +6,9 @@ use std::fs;
 use bytes::Bytes;
 use serde_json::json;
 use taskbag_protocol::Digest;
-use taskbag_sandbox::{Error, OptionKind, ProgramKey, check_compatible};
+use taskbag_sandbox::{Config, Error, OptionKind, Precompiled, ProgramKey, Sandbox, check_compatible};
 
-use crate::harness::{MIB, TestTask, assert_says, load, sandbox, sandbox_caching_in, wasm};
+use crate::harness::{MIB, TestTask, assert_says, config, load, sandbox, sandbox_caching_in, wasm};
 
 /// The component as if it had been built against another interface, whose name is as long.
 fn renamed(wasm: &[u8], old: &str, new: &str) -> Bytes {
@@ -109,6 +109,34 @@ async fn compiled_code_is_reused_until_it_is_damaged() {
     code[10_000] ^= 1;
     fs::write(entry, code).unwrap();
     assert!(matches!(load_cached().await, Err(Error::Fetch(_))));
+}
+
+#[tokio::test]
+async fn precompiled_code_runs_without_its_components_or_a_cache() {
+    let (folder, components) = (tempfile::tempdir().unwrap(), [wasm("importer"), wasm("allocator")]);
+    let digests = components.each_ref().map(|wasm| Digest::of(wasm));
+    let key = ProgramKey { plugin: digests[0], with: [("allocate".into(), digests[1])].into() };
+    let fetch = async |digest| components.iter().find(|wasm| Digest::of(wasm) == digest).cloned().ok_or("unknown");
+    let bytes = sandbox().precompile(std::slice::from_ref(&key), fetch).await.unwrap();
+
+    let precompiled = Precompiled::parse(bytes.leak()).unwrap();
+    let fresh = Sandbox::new(Config { cache_dir: Some(folder.path().into()), precompiled, ..config() });
+    for wasm in components {
+        assert_eq!(fresh.inspect(wasm.clone()).await.unwrap(), sandbox().inspect(wasm).await.unwrap());
+    }
+    let program = fresh.load(&key, async |_| Err("the store is away")).await.unwrap();
+    assert_eq!(TestTask::new(json!({"mebibytes": 1})).run_in(program).await.result(), 2 * MIB);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0, "whatever is compiled is cached");
+}
+
+#[tokio::test]
+async fn the_cache_holds_a_manifest_with_the_fields_that_this_build_does_not_know() {
+    let folder = tempfile::tempdir().unwrap();
+    let plugin = renamed(&wasm("importer"), "required", "novelty1");
+    let first = sandbox_caching_in(folder.path()).inspect(plugin.clone()).await.unwrap();
+    let entry = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+    assert_says(&String::from_utf8_lossy(&fs::read(entry).unwrap()), &["novelty1"]);
+    assert_eq!(sandbox_caching_in(folder.path()).inspect(plugin).await.unwrap(), first);
 }
 
 #[tokio::test]
