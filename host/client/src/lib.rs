@@ -33,9 +33,9 @@ mod users;
 
 pub use client::{Client, OnJobId, PreparedJob};
 pub use error::{Error, Result};
+pub use files::in_place::with_in_place_inputs;
 pub use files::local_paths::LocalPaths;
 pub use files::staged_file::replace_file;
-pub use files::upload::InPlaceInputs;
 pub use items::{Added, CheckedItems, Delimiter, ItemBatch, ItemFormat, ItemSource};
 pub use pipelines::{NewPipeline, PipelineRun, PipelineStatus, StepState, StepStatus};
 pub use rows::encoder::{KeyedRow, RowEncoder, RowFormat};

@@ -175,7 +175,8 @@ mod tests {
                 let mut rng = ChaCha8Rng::seed_from_u64(seed);
                 let times: Vec<_> = (0..tasks).map(|_| 0.06 * length(rng.random())).collect();
                 let profile = sampled(times.iter().map(|_| 1.0), |index, _| times[index]).estimate();
-                let Prediction { low_seconds, high_seconds, .. } = Model { profile, ..model(1.0, 1.0, 0.0) }.predict(slots);
+                let Prediction { low_seconds, high_seconds, .. } =
+                    Model { profile, ..model(1.0, 1.0, 0.0) }.predict(slots);
                 let drift = rng.random_range(0.9..1.1);
                 let taken = drift * times.iter().sum::<f64>() / slots as f64;
                 held += u64::from((low_seconds..=high_seconds).contains(&taken));

@@ -207,7 +207,8 @@ pub(crate) mod tests {
         while !group.has_enough(false) {
             for index in group.draw(group.next_batch().0) {
                 let spent = seconds(index, group.tasks[index].cost.into());
-                let load = Load { tasks: 1.0, sampled: 1, computing: spent, longest: spent, rounds: 1.0, ..Load::default() };
+                let load =
+                    Load { tasks: 1.0, sampled: 1, computing: spent, longest: spent, rounds: 1.0, ..Load::default() };
                 let profile = Profile { stages: vec![Stage::from([("work".into(), load)])] };
                 let results = vec![Content::inline(index.to_string())];
                 group.record(index, Subtree { profile, results, is_inexact: false, sampling_seconds: spent });

@@ -10,8 +10,8 @@ use taskbag_protocol::Task;
 use utoipa::ToSchema;
 
 use crate::grants::RerunGrants;
-use crate::local_inputs::prepare_in_scratch;
 use crate::rerun::Rerunner;
+use crate::scratch::prepare_in_scratch;
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const MAX_RESULT_BYTES: u64 = 4 << 20;

@@ -6,7 +6,6 @@
 mod compare;
 mod first_task;
 mod grants;
-mod local_inputs;
 mod recording;
 mod replay_file;
 mod replayer;
@@ -19,7 +18,6 @@ pub use compare::{
 };
 pub use first_task::{FirstTaskOutcome, run_first_task};
 pub use grants::RerunGrants;
-pub use local_inputs::prepare_in_scratch;
 pub use replayer::{ReplayReport, Replayer};
 pub use rerun::{Rerun, Rerunner};
-pub use scratch::scratch_pool;
+pub use scratch::{prepare_in_scratch, scratch_pool};

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use taskbag_client::{Prepared, Request, Resolved, StoreClient, with_in_place_inputs};
 use taskbag_protocol::Pool;
 use taskbag_storage::{BlobInfo, Blobs, Condition, ETag, Error, Page, Result, Row, Store, Table};
 
@@ -39,9 +40,22 @@ pub fn scratch_pool(pool: &Pool) -> Pool {
     pool.with_store(scratch_store(Arc::new(pool.store().clone())))
 }
 
-/// Returns a store that reads its own writes first, and `source` otherwise.
+/// Prepares a job in a scratch view of the client's store, without copying its large input files.
+///
+/// Also returns a client of that view, which is the only place where the job's inputs and code can be read.
+pub async fn prepare_in_scratch(
+    client: &StoreClient,
+    plugin: &Resolved,
+    request: Request,
+) -> anyhow::Result<(StoreClient, Prepared)> {
+    let scratch = StoreClient { pool: scratch_pool(&client.pool), ..client.clone() };
+    let job = scratch.prepare_sample(plugin, request).await?;
+    Ok((scratch, job))
+}
+
+/// Returns a store that reads its own writes first, and `source` otherwise. Only its own links lead to local files.
 pub(crate) fn scratch_store(source: Arc<dyn ReadSource>) -> Store {
-    let written = Store::in_memory();
+    let written = with_in_place_inputs(Store::in_memory());
     let scratch = Arc::new(Scratch { source, written: written.clone(), written_bytes: AtomicUsize::new(0) });
     Store { blobs: scratch.clone(), table: scratch, ..written }
 }

@@ -204,7 +204,10 @@ impl Shared {
     #[expect(unsafe_code, reason = "Wasmtime cannot validate machine code")]
     fn read_compiled(&self, engine: &Engine, key: &ProgramKey) -> Option<Compiled> {
         // SAFETY: `precompile` made these bytes, and they are as trusted as this program.
-        let precompiled = self.precompiled.get(&code_key(PORTABLE, key)).and_then(|code| unsafe { Compiled::deserialize(engine, code) });
+        let precompiled = self
+            .precompiled
+            .get(&code_key(PORTABLE, key))
+            .and_then(|code| unsafe { Compiled::deserialize(engine, code) });
         precompiled.or_else(|| {
             let code = self.disk.read(&disk_key(engine, key))?;
             // SAFETY: `compile` wrote these bytes to a file that no other user can change, and their checksum holds.

@@ -125,7 +125,10 @@ impl PluginCommand {
                     let code = client.assemble(&client.resolve(plugin).await?, BTreeMap::new()).await?;
                     programs.push(program_key(&code));
                 }
-                replace_file(&out, &client.sandbox.precompile(&programs, |digest| client.pool.component(digest)).await?)?;
+                replace_file(
+                    &out,
+                    &client.sandbox.precompile(&programs, |digest| client.pool.component(digest)).await?,
+                )?;
                 context.show(&json!({ "file": out.to_string_lossy() }), format_args!("Wrote {}", out.display()))
             }
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use taskbag_client::{JobRef, RowFormat, State, replace_file, usage_error};
+use taskbag_client::{JobRef, PreparedJob, RowFormat, State, replace_file, usage_error};
 use taskbag_sandbox::Profile;
 
 use crate::args::{JobArgs, SecretArg, SlotArgs, slot_count};
@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::job_view::foreground::{ForegroundJob, print_job_id, report_outcome};
 use crate::job_view::sweep::write_results;
 use crate::output::print_stderr;
+use crate::pool_client::PoolClient;
 use crate::user_files::{load_paths, remember_paths};
 
 const EACH: &str = "taskbag each";
@@ -78,7 +79,10 @@ impl Run {
             client.store("--profile")?;
         }
 
-        let prepared = client.prepare_job(&plugin, request).await?;
+        let prepared: Box<dyn PreparedJob> = match &client {
+            PoolClient::Store(store) if count > 0 => Box::new(store.prepare_to_run_here(&plugin, request).await?),
+            _ => client.prepare_job(&plugin, request).await?,
+        };
         let local_paths = prepared.local_paths().clone();
         if let Some(Err(error)) = profile.as_ref().map(|(path, _)| local_paths.check(Some(("--profile", path)))) {
             prepared.discard().await;

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, Read, Take};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use taskbag_protocol::{FilePattern, Folder, Listing, MAX_FOLDER_FILES, PART_BYTES, check_path};
+use taskbag_protocol::{FilePattern, Folder, Listing, MAX_FOLDER_FILES, check_path};
 use taskbag_system::fs::FileVersion;
 use walkdir::WalkDir;
 
-use super::upload::{InPlaceInputs, add_in_place, changed_during_upload, upload_stream};
+use super::in_place::InputMode;
+use super::upload::{changed_during_upload, upload_stream};
 use crate::error::{Context, Error, Result, invalid_input};
 
 /// The regular files in a folder and below it. Symbolic links are followed.
@@ -72,19 +73,20 @@ impl InputFolder {
         Ok(())
     }
 
-    /// With `in_place`, only the small files are uploaded.
-    pub async fn upload(&self, folder: &Folder, in_place: Option<&dyn InPlaceInputs>) -> Result<Listing> {
-        let is_uploaded = |file: &FoundFile| in_place.is_none() || file.version.size < PART_BYTES as u64;
-        let (uploaded, left): (Vec<_>, Vec<_>) = self.files.iter().cloned().partition(is_uploaded);
+    pub async fn upload(&self, folder: &Folder, mode: InputMode) -> Result<Listing> {
+        let (mut uploaded, mut linked) = (Vec::new(), Vec::new());
+        for file in &self.files {
+            match mode.link_to(&self.root.join(&file.path)) {
+                Some(link) => linked.push((file.path.clone(), link)),
+                None => uploaded.push(file.clone()),
+            }
+        }
         let sizes = uploaded.iter().map(|file| (file.path.clone(), file.version.size)).collect();
         let all = Concatenation { root: self.root.clone(), files: uploaded.into_iter(), current: None };
         let content = upload_stream(folder, Box::new(all), &self.root).await?;
         let mut listing = Listing::of_concatenated(sizes, &content).map_err(Error::InvalidInput)?;
-        if let Some(in_place) = in_place {
-            for FoundFile { path, .. } in left {
-                let content = add_in_place(in_place, folder, &self.root.join(&path))?;
-                listing.insert(path, content).map_err(Error::InvalidInput)?;
-            }
+        for (path, link) in linked {
+            listing.insert(path, link.store(folder).await?).map_err(Error::InvalidInput)?;
         }
         Ok(listing)
     }
@@ -142,13 +144,13 @@ mod tests {
         symlink("d", root.path().join("link")).unwrap();
         let found = InputFolder::scan(root.path(), &FilePattern::default()).unwrap();
         let pool = Pool::new(Store::in_memory(), Env::system());
-        let listing = found.upload(&pool.folder("f"), None).await.unwrap();
+        let listing = found.upload(&pool.folder("f"), InputMode::Copied).await.unwrap();
         assert_eq!(Vec::from_iter(listing.iter().map(|(path, _)| path)), ["d.a", "d/b", "empty", "link/b"]);
         assert_eq!(pool.folder("f").get(listing.get("link/b").unwrap()).await.unwrap(), "two");
         assert_eq!(pool.store().blobs.list("").await.unwrap().len(), 1);
 
         fs::write(root.path().join("empty"), "grown").unwrap();
-        let error = found.upload(&pool.folder("f"), None).await.unwrap_err();
+        let error = found.upload(&pool.folder("f"), InputMode::Copied).await.unwrap_err();
         assert!(error.to_string().contains("empty changed while"), "{error}");
     }
 

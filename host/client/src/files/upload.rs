@@ -1,7 +1,6 @@
 //! Uploading files from this machine to the store.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -10,19 +9,9 @@ use futures::{StreamExt, stream};
 use taskbag_protocol::{Content, Folder, PART_BYTES};
 use taskbag_system::fs::FileVersion;
 
+use super::in_place::InputMode;
 use crate::error::{Context, Result, fail};
 use crate::usage_error;
-
-/// An alternative to uploading input files, for a job whose tasks will run only in this process.
-pub trait InPlaceInputs: Sync {
-    /// Makes a regular file readable through `folder` without copying it, and returns the content that refers to it.
-    fn add_file(&self, folder: &Folder, file: File) -> std::io::Result<Content>;
-}
-
-pub(crate) fn add_in_place(in_place: &dyn InPlaceInputs, folder: &Folder, path: &Path) -> Result<Content> {
-    let added = File::open(path).and_then(|file| in_place.add_file(folder, file));
-    added.with_context(|| format!("cannot read {}", path.display()))
-}
 
 /// A file on this machine, with its companions by extension.
 pub(crate) struct FileSet {
@@ -33,13 +22,13 @@ pub(crate) struct FileSet {
 impl FileSet {
     /// Returns the content of the main file and of each companion. Fails if any of them changes meanwhile, since the
     /// upload could then mix two versions.
-    pub async fn upload(&self, folder: &Folder) -> Result<(Content, BTreeMap<String, Content>)> {
+    pub async fn upload(&self, folder: &Folder, mode: InputMode) -> Result<(Content, BTreeMap<String, Content>)> {
         let paths = [&self.main].into_iter().chain(self.companions.values());
         let versions: Vec<_> = paths.map(|path| (path, FileVersion::of(path))).collect();
-        let main = upload_file(folder, &self.main).await?;
+        let main = upload_file(folder, &self.main, mode).await?;
         let mut companions = BTreeMap::new();
         for (extension, path) in &self.companions {
-            companions.insert(extension.clone(), upload_file(folder, path).await?);
+            companions.insert(extension.clone(), upload_file(folder, path, mode).await?);
         }
         for (path, version) in versions {
             if FileVersion::of(path) != version {
@@ -54,7 +43,10 @@ pub(crate) fn changed_during_upload(path: &Path) -> String {
     format!("{} changed while it was being uploaded: try again when nothing is writing to it", path.display())
 }
 
-async fn upload_file(folder: &Folder, path: &Path) -> Result<Content> {
+async fn upload_file(folder: &Folder, path: &Path, mode: InputMode) -> Result<Content> {
+    if let Some(link) = mode.link_to(path) {
+        return Ok(link.store(folder).await?);
+    }
     let unreadable = || format!("cannot read {}", path.display());
     let file = tokio::fs::File::open(path).await.with_context(unreadable)?.into_std().await;
     upload_stream(folder, Box::new(file), path).await

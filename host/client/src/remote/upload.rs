@@ -9,13 +9,14 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use taskbag_protocol::{Digest, Env};
+use taskbag_system::fs::FileVersion;
 use tempfile::TempPath;
 use tokio::task::spawn_blocking;
 
 use super::connection::{Connection, json, retrying, send};
 use crate::error::{Context, Error, Result, fail};
 use crate::files::input_folder::InputFolder;
-use crate::files::upload::{FileSet, FileVersion, changed_during_upload, file_name, folder_name};
+use crate::files::upload::{FileSet, changed_during_upload, file_name, folder_name};
 use crate::transfer::upload::{FileEntry, NewUpload, UploadProgress, UploadedFiles};
 use crate::types::data_set::DataStatus;
 use crate::types::plugin::Resolved;

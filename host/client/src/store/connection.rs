@@ -1,26 +1,33 @@
 //! Opening a store, and checking or upgrading its format.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use taskbag_protocol::{Env, Pool, Upgraded};
 use taskbag_sandbox::Sandbox;
 use taskbag_storage::{Prices, Settings, Store};
+use taskbag_system::fs::is_private;
 
 use super::store_client::{BundledComponent, StoreClient};
 use crate::error::{Error, Result};
+use crate::files::in_place::with_in_place_inputs;
 use crate::users::caller::Caller;
 
 /// An open store, which may still have the format of an older release.
 #[derive(Clone)]
 pub struct StoreConnection {
     pool: Pool,
+    reads_in_place: bool,
 }
 
 impl StoreConnection {
     /// `location` is a directory, `postgres://…` or `azure://NAME`.
     pub async fn open(location: &str) -> Result<Self> {
         let store = Store::open_cached(location).await.map_err(taskbag_protocol::Error::from)?;
-        Ok(Self { pool: Pool::new(store, Env::system()) })
+        // Only a local store that nobody else can write to may name this user's files.
+        let reads_in_place = Path::new(location).metadata().is_ok_and(|folder| is_private(&folder));
+        let store = if reads_in_place { with_in_place_inputs(store) } else { store };
+        Ok(Self { pool: Pool::new(store, Env::system()), reads_in_place })
     }
 
     /// Creates the store if there is none, and has it keep its blobs at `blobs`. Returns where the blobs are, unless
@@ -31,7 +38,7 @@ impl StoreConnection {
 
     /// An empty store that lasts as long as this process, for a command that needs none.
     pub fn in_memory() -> Self {
-        Self { pool: Pool::new(Store::in_memory(), Env::system()) }
+        Self { pool: Pool::new(Store::in_memory(), Env::system()), reads_in_place: false }
     }
 
     pub async fn needs_upgrade(&self) -> Result<bool> {
@@ -55,6 +62,7 @@ impl StoreConnection {
 
     /// The store must not [need an upgrade](Self::needs_upgrade).
     pub fn into_client(self, sandbox: Sandbox, bundled: Arc<[BundledComponent]>, prices: Prices) -> StoreClient {
-        StoreClient { pool: self.pool, sandbox, bundled, prices, caller: Caller::admin() }
+        let Self { pool, reads_in_place } = self;
+        StoreClient { pool, sandbox, bundled, prices, reads_in_place, caller: Caller::admin() }
     }
 }

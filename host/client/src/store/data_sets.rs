@@ -7,6 +7,7 @@ use taskbag_protocol::{DataSet, FilePattern, Folder, OwnedName, Resource};
 use super::store_client::StoreClient;
 use crate::data_files::{data_set_files, default_data_set_name};
 use crate::error::Result;
+use crate::files::in_place::InputMode;
 use crate::files::input_folder::InputFolder;
 
 impl StoreClient {
@@ -27,12 +28,13 @@ impl StoreClient {
 
     async fn upload_into(&self, data_set: &mut DataSet, folder: &Folder, path: &Path) -> Result<()> {
         if path.is_dir() {
-            let listing = InputFolder::scan(path, &FilePattern::default())?.upload(folder, None).await?;
+            let listing = InputFolder::scan(path, &FilePattern::default())?.upload(folder, InputMode::Copied).await?;
             data_set.content = folder.put_listing(&listing).await?;
             data_set.folder_size = Some(listing.size());
             return Ok(());
         }
-        (data_set.content, data_set.companions) = data_set_files(self, path).await?.upload(folder).await?;
+        (data_set.content, data_set.companions) =
+            data_set_files(self, path).await?.upload(folder, InputMode::Copied).await?;
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use super::jobs::sources::PlannedJobs;
 use super::jobs::submit::check_has_files;
 use super::store_client::StoreClient;
 use crate::error::{Error, Result};
+use crate::files::in_place::InputMode;
 use crate::schedules::ScheduleTimes;
 use crate::types::plugin::Resolved;
 use crate::types::request::Request;
@@ -43,7 +44,7 @@ impl StoreClient {
         let added = async {
             files.pin_data_sets(&handle, &mut spec, &mut pinned).await?;
             // If the schedule is not stored after all, `gc` collects this folder.
-            files.upload(&self.pool.new_data_folder(), &mut spec, None).await?;
+            files.upload(&self.pool.new_data_folder(), &mut spec, InputMode::Copied).await?;
             check_has_files(&handle, &spec).await?;
             Ok(self.pool.add_schedule(&name.to_string(), timetable, spec, code).await?)
         };

@@ -26,6 +26,8 @@ pub struct StoreClient {
     pub sandbox: Sandbox,
     pub bundled: Arc<[BundledComponent]>,
     pub prices: Prices,
+    /// Whether the store can serve input files from where they are.
+    pub reads_in_place: bool,
     /// It limits what is listed, and the names and grants that a request may use. Whoever passes a job's id, or uses
     /// `pool`, must have checked that the caller may.
     pub caller: Caller,

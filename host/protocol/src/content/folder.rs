@@ -65,13 +65,6 @@ impl Folder {
         Ok(Part::Stored(id, size as u32))
     }
 
-    /// Returns the name of a blob identified by `number` instead of a hash, and content that refers to it. Stores
-    /// nothing.
-    pub fn reserve(&self, number: u128, size: usize) -> (String, Content) {
-        let id = PartId(number.to_be_bytes());
-        (self.blob_name(id), Content(vec![Part::Stored(id, size as u32)]))
-    }
-
     /// Deletes every blob in the folder and its subfolders, except those that `kept` refers to.
     pub async fn clear_except(&self, kept: &[&Content]) -> Result<()> {
         let mut unneeded = self.blobs.list(&format!("{}/", self.path)).await?;

@@ -4,6 +4,7 @@ mod checksum;
 mod copy;
 mod folder;
 mod hash;
+mod link;
 mod parts;
 mod reader;
 mod shared_blobs;

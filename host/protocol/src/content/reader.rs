@@ -13,6 +13,9 @@ use super::parts::{Content, PART_BYTES, Part};
 use crate::id::PartId;
 use crate::{Error, Result};
 
+/// How many parts are fetched at once for a read that is too short to take much memory.
+const PARALLEL_SMALL_PARTS: usize = 16;
+
 /// Reads content at any offset.
 #[derive(Clone)]
 pub struct Reader {
@@ -53,7 +56,8 @@ impl Reader {
         let wanted = offset.min(self.size())..offset.saturating_add(length as u64).min(self.size());
         let mut plain = Vec::with_capacity((wanted.end - wanted.start) as usize);
         let fetches: Vec<_> = self.overlaps(&wanted).map(|(part, range)| self.fetch(part, range)).collect();
-        let mut fetched = stream::iter(fetches).buffered(PARALLEL_PARTS);
+        let is_short = wanted.end - wanted.start <= (PARALLEL_PARTS * PART_BYTES) as u64;
+        let mut fetched = stream::iter(fetches).buffered(if is_short { PARALLEL_SMALL_PARTS } else { PARALLEL_PARTS });
         while let Some((part, range, bytes)) = fetched.try_next().await? {
             match part.place() {
                 None => plain.extend_from_slice(&bytes),

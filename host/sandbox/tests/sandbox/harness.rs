@@ -35,7 +35,12 @@ pub fn sandbox_caching_in(folder: &Path) -> Sandbox {
 }
 
 pub fn config() -> Config {
-    Config { cache_dir: None, precompiled: Precompiled::default(), max_instances: MAX_INSTANCES, network: Network::default() }
+    Config {
+        cache_dir: None,
+        precompiled: Precompiled::default(),
+        max_instances: MAX_INSTANCES,
+        network: Network::default(),
+    }
 }
 
 pub async fn load(sandbox: &Sandbox, plugin: Bytes, with: &[(&str, Bytes)]) -> Result<Program> {

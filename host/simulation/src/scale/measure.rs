@@ -42,8 +42,12 @@ impl Workload {
         let job =
             pool.jobs().await?.into_iter().next().filter(|job| job.state == State::Running && !job.spec.is_open_bag);
         let job = job.with_context(|| format!("no job waits in {location}: start one with `taskbag run --detach`"))?.id;
-        let sandbox =
-            Sandbox::new(taskbag_sandbox::Config { cache_dir, precompiled: Default::default(), max_instances: 1, network: Default::default() });
+        let sandbox = Sandbox::new(taskbag_sandbox::Config {
+            cache_dir,
+            precompiled: Default::default(),
+            max_instances: 1,
+            network: Default::default(),
+        });
         let inner = SandboxRunner { sandbox, secrets: Default::default(), extras: Default::default() };
         let runner = Arc::new(Recording { inner, meter, records: Arc::default() });
         let config =

@@ -4,6 +4,8 @@ use std::fs::Metadata;
 use std::path::Path;
 use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+
 /// Equal for all spellings of a path, and for all links to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct FileId {
@@ -26,7 +28,7 @@ impl FileId {
 }
 
 /// Differs after a write to a regular file. On Unix that holds even if the modification time is put back.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FileVersion {
     pub size: u64,
     modified: Option<SystemTime>,

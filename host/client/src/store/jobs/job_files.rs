@@ -8,12 +8,13 @@ use taskbag_protocol::{
     DATA_SCHEME, DataSet, FileKey, FilePattern, Folder, JOB_SCHEME, JobHandle, OutputFile, Pool, Spec,
 };
 use taskbag_sandbox::{Manifest, OptionKind, OptionSpec};
+use taskbag_system::fs::is_device;
 
 use crate::error::{Context, Result, invalid_input};
+use crate::files::in_place::InputMode;
 use crate::files::input_folder::InputFolder;
 use crate::files::local_paths::LocalPaths;
-use crate::files::staged_file::is_device;
-use crate::files::upload::{FileSet, InPlaceInputs, add_in_place, companions_beside, file_name, folder_name};
+use crate::files::upload::{FileSet, companions_beside, file_name, folder_name};
 use crate::usage_error;
 
 #[derive(Default)]
@@ -92,23 +93,14 @@ impl JobFiles {
         Ok(())
     }
 
-    /// Uploads this machine's files into `folder`, and lists them in `spec`. With `in_place`, regular files are not
-    /// uploaded.
-    pub async fn upload(&self, folder: &Folder, spec: &mut Spec, in_place: Option<&dyn InPlaceInputs>) -> Result<()> {
+    /// Uploads this machine's files into `folder`, and lists them in `spec`.
+    pub async fn upload(&self, folder: &Folder, spec: &mut Spec, mode: InputMode) -> Result<()> {
         for (option, files) in &self.uploads {
-            let (main, companions) = match in_place.filter(|_| files.main.is_file()) {
-                None => files.upload(folder).await?,
-                Some(in_place) => {
-                    let add = |path: &Path| add_in_place(in_place, folder, path);
-                    let companions =
-                        files.companions.iter().map(|(extension, path)| Ok((extension.clone(), add(path)?)));
-                    (add(&files.main)?, companions.collect::<Result<_>>()?)
-                }
-            };
+            let (main, companions) = files.upload(folder, mode).await?;
             spec.read_file(option, folder.path(), main, companions);
         }
         for (option, files) in &self.folder_uploads {
-            let listing = folder.put_listing(&files.upload(folder, in_place).await?).await?;
+            let listing = folder.put_listing(&files.upload(folder, mode).await?).await?;
             spec.read_folder(option, folder.path(), listing);
         }
         Ok(())

@@ -9,8 +9,8 @@ use super::job_files::JobFiles;
 use super::sources::PlannedJobs;
 use crate::client::{OnJobId, PreparedJob};
 use crate::error::{Result, fail, invalid_input};
+use crate::files::in_place::InputMode;
 use crate::files::local_paths::LocalPaths;
-use crate::files::upload::InPlaceInputs;
 use crate::store::store_client::StoreClient;
 use crate::types::job::JobInfo;
 use crate::types::plugin::Resolved;
@@ -32,19 +32,34 @@ pub struct Prepared {
 impl StoreClient {
     /// Checks the request and stores the job's inputs, without starting it.
     pub async fn prepare(&self, plugin: &Resolved, request: Request) -> Result<Prepared> {
-        self.prepare_with(plugin, request, None).await
+        let checked = self.check_request(plugin, request, &PlannedJobs::new()).await?;
+        self.store_request(checked, InputMode::Copied).await
     }
 
-    /// Like [`prepare`](Self::prepare), but regular input files go to `in_place`, if given, instead of being uploaded.
-    pub async fn prepare_with(
-        &self,
-        plugin: &Resolved,
-        request: Request,
-        in_place: Option<&dyn InPlaceInputs>,
-    ) -> Result<Prepared> {
+    /// Like [`prepare`](Self::prepare), for a job that this process will run at once. If it is safe, large input files
+    /// are read in place.
+    pub async fn prepare_to_run_here(&self, plugin: &Resolved, request: Request) -> Result<Prepared> {
         let checked = self.check_request(plugin, request, &PlannedJobs::new()).await?;
+        let is_in_place = self.reads_in_place && !needs_copies(&checked.spec) && !self.has_general_worker().await?;
+        self.store_request(checked, if is_in_place { InputMode::InPlace } else { InputMode::Copied }).await
+    }
+
+    /// Like [`prepare`](Self::prepare), for a job that will not be submitted, in a view of the store that is
+    /// [`with_in_place_inputs`](crate::with_in_place_inputs). The jobs that it reads from must be done.
+    pub async fn prepare_sample(&self, plugin: &Resolved, request: Request) -> Result<Prepared> {
+        let mut checked = self.check_request(plugin, request, &PlannedJobs::new()).await?;
+        self.pool.read_chained_inputs(&mut checked.spec).await?;
+        self.store_request(checked, InputMode::InPlace).await
+    }
+
+    /// Whether a live worker takes any job. It may not see this process's files, as in a container.
+    async fn has_general_worker(&self) -> Result<bool> {
+        Ok(self.pool.workers().await?.iter().any(|worker| worker.only_jobs.is_empty()))
+    }
+
+    async fn store_request(&self, checked: CheckedRequest, mode: InputMode) -> Result<Prepared> {
         let id = self.pool.handle_for(&checked.spec).await?.id();
-        self.store_inputs(id, checked, in_place).await
+        self.store_inputs(id, checked, mode).await
     }
 
     /// Stores the inputs of the job that is to have this id.
@@ -52,13 +67,13 @@ impl StoreClient {
         &self,
         id: JobId,
         CheckedRequest { spec, code, files, items }: CheckedRequest,
-        in_place: Option<&dyn InPlaceInputs>,
+        mode: InputMode,
     ) -> Result<Prepared> {
         let (pool, meter) = self.pool.metered();
         let local_paths = files.local_paths.clone();
         let mut prepared =
             Prepared { handle: pool.job_handle(id), spec, code, local_paths, pinned: Vec::new(), items, meter };
-        match prepared.store_files(&files, in_place).await {
+        match prepared.store_files(&files, mode).await {
             Ok(()) => Ok(prepared),
             Err(error) => {
                 prepared.discard().await;
@@ -130,14 +145,10 @@ impl Prepared {
         Ok(None)
     }
 
-    async fn store_files(&mut self, files: &JobFiles, in_place: Option<&dyn InPlaceInputs>) -> Result<()> {
+    async fn store_files(&mut self, files: &JobFiles, mode: InputMode) -> Result<()> {
         let Self { handle, spec, pinned, .. } = self;
         files.pin_data_sets(handle, spec, pinned).await?;
-        files.upload(handle.folder(), spec, in_place).await?;
-        if in_place.is_some() {
-            // Its tasks run here and now, so the job cannot wait for others.
-            handle.pool().read_chained_inputs(spec).await?;
-        }
+        files.upload(handle.folder(), spec, mode).await?;
         check_has_files(handle, spec).await
     }
 
@@ -155,6 +166,11 @@ impl Prepared {
             read => Ok(read.map(drop)?),
         }
     }
+}
+
+/// Whether the job is compared with others by its inputs' hashes, or is meant to read its inputs later.
+fn needs_copies(spec: &Spec) -> bool {
+    spec.reuse || spec.key.is_some() || spec.keep || spec.not_before.is_some() || !spec.sources().is_empty()
 }
 
 /// Refuses a WASI command whose folder is known and has nothing for it.

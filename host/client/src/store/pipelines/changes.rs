@@ -7,6 +7,7 @@ use taskbag_protocol::{Content, Error, FileKey, Job, JobId, Spec, State};
 
 use super::discarded_blobs::discarding_folder;
 use crate::error::Result;
+use crate::files::in_place::InputMode;
 use crate::store::jobs::checked_request::CheckedRequest;
 use crate::store::store_client::StoreClient;
 
@@ -46,7 +47,7 @@ impl StoreClient {
     /// content.
     async fn changed_input(&self, new: &CheckedRequest, earlier: &Job) -> Result<Option<FileKey>> {
         let mut spec = new.spec.clone();
-        new.files.upload(&discarding_folder(&self.pool), &mut spec, None).await?;
+        new.files.upload(&discarding_folder(&self.pool), &mut spec, InputMode::Copied).await?;
         if !earlier.is_waiting {
             match self.pool.read_chained_inputs(&mut spec).await {
                 // A source is running again. Its output then counts as changed.

@@ -5,6 +5,7 @@ use taskbag_protocol::Pipeline;
 
 use super::plan::PlannedStep;
 use crate::error::{Context, Result};
+use crate::files::in_place::InputMode;
 use crate::pipelines::{NewPipeline, PipelineRun};
 use crate::store::jobs::submit::Prepared;
 use crate::store::store_client::StoreClient;
@@ -33,7 +34,7 @@ impl StoreClient {
     async fn store_inputs_of(&self, steps: Vec<PlannedStep>) -> Result<Vec<Prepared>> {
         let mut prepared = Vec::new();
         for PlannedStep { record, request } in steps.into_iter().filter(|step| step.record.runs) {
-            match self.store_inputs(record.job, request, None).await {
+            match self.store_inputs(record.job, request, InputMode::Copied).await {
                 Ok(job) => prepared.push(job),
                 Err(error) => {
                     join_all(prepared.into_iter().map(Prepared::discard)).await;
