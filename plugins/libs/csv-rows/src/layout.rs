@@ -6,6 +6,16 @@ use crate::parser::Parser;
 const DELIMITERS: [u8; 4] = *b"\t;|,";
 const SAMPLE_ROWS: usize = 50;
 
+/// The error for a [fence](is_fence) that is not the last line.
+pub const TEXT_AFTER_FENCE: &str =
+    "this line is a Markdown fence; delete it, and any text that is not part of the table";
+
+/// Whether a line ends a block of code in Markdown, as it does under a table that was copied from a chat or a README.
+pub fn is_fence(line: &str) -> bool {
+    let line = line.trim_ascii();
+    line.len() >= 3 && line.bytes().all(|byte| byte == b'`')
+}
+
 /// How a CSV file is laid out.
 pub struct Layout {
     /// What stands between the fields of a row.
@@ -19,7 +29,8 @@ pub struct Layout {
 impl Layout {
     /// Gives nothing if `text` has no rows. With `decimal_comma`, only quotes can make a comma the delimiter.
     pub fn detect(text: &str, decimal_comma: bool) -> Option<Self> {
-        let is_filled = |line: &str| line.bytes().any(|byte| !DELIMITERS.contains(&byte) && byte != b' ');
+        let is_filled =
+            |line: &str| !is_fence(line) && line.bytes().any(|byte| !DELIMITERS.contains(&byte) && byte != b' ');
         let filled = text.lines().enumerate().filter(|(_, line)| is_filled(line));
         let (indices, sample): (Vec<_>, Vec<_>) = filled.take(SAMPLE_ROWS).unzip();
 

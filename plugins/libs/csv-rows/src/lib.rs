@@ -1,14 +1,14 @@
 //! Reads a CSV file in parts, so that many tasks can share it.
 //!
 //! Parts are cut at line ends, so a quoted field may not hold one. The delimiter is a tab, a semicolon, a bar or a
-//! comma. Blank rows are skipped, and so are titles above the header, with a warning.
+//! comma. Blank rows are skipped, and so are titles above the header, with a warning, and a Markdown fence at the end.
 
 mod layout;
 mod parser;
 
 use taskbag_sdk::prelude::*;
 
-pub use crate::layout::Layout;
+pub use crate::layout::{Layout, TEXT_AFTER_FENCE, is_fence};
 use crate::parser::Parser;
 
 /// A CSV file whose layout is known.
@@ -25,6 +25,7 @@ pub struct Rows {
     skipped_lines: usize,
     delimiter: u8,
     width: usize,
+    is_last: bool,
 }
 
 impl Table {
@@ -46,9 +47,10 @@ impl Table {
         let first_row = parser.fields(line).with_context(|| format!("{name}, line {}", start + 1))?;
         let first_row: Vec<_> = first_row.into_iter().map(str::to_owned).collect();
 
-        let part = |split| Rows { split, skipped_lines: 0, delimiter, width: first_row.len() };
+        let part = |split| Rows { split, skipped_lines: 0, delimiter, width: first_row.len(), is_last: false };
         let mut parts: Vec<_> = splits.into_iter().map(part).collect();
         parts[0].skipped_lines = start;
+        parts.last_mut().into_iter().for_each(|part| part.is_last = true);
         Ok(Self { name, first_row, parts })
     }
 
@@ -84,15 +86,26 @@ impl Rows {
     /// Gives `visit` each row's trimmed fields, as many as the first row has. An error gains the file and the line.
     pub fn for_each(&self, mut visit: impl FnMut(&[&str]) -> Result<()>) -> Result<()> {
         let mut parser = Parser::new(self.delimiter);
-        let mut visit_line = |line| {
-            let mut fields = parser.fields(line)?;
+        let mut visit_line = |line: &str, rest: &str| {
+            if is_fence(line) {
+                ensure!(self.is_last && rest.trim().is_empty(), TEXT_AFTER_FENCE);
+                return Ok(());
+            }
+            let mut fields = parser.fields(line.strip_suffix('\n').unwrap_or(line))?;
             let used = fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
             ensure!(used <= self.width, "this row has {used} fields, and the first has {}", self.width);
+            let is_cut = used > 0 && fields.len() < self.width && !line.ends_with('\n');
+            ensure!(!is_cut, "the file ends inside this row: it was cut short, so copy or download it again");
             fields.resize(self.width, "");
             if used > 0 { visit(&fields) } else { Ok(()) }
         };
-        for (index, line) in self.split.read()?.lines().enumerate().skip(self.skipped_lines) {
-            if let Err(error) = visit_line(line) {
+        let text = self.split.read()?;
+        let mut rest = &text[..];
+        for (index, line) in text.split_inclusive('\n').enumerate() {
+            rest = &rest[line.len()..];
+            if index >= self.skipped_lines
+                && let Err(error) = visit_line(line, rest)
+            {
                 return Err(error.context(self.split.place(index)?));
             }
         }

@@ -29,6 +29,9 @@ fn every_layout_gives_the_same_rows() {
         "name\n\"a, b\"\né",
         "id, name\n1, \"a, b\"\n2, \"é\" ",
         "tags,name\nx|y,\"a, b\"\nx|z,é",
+        "```csv\nid,name\n1,\"a, b\"\n2,é\n```\n",
+        "```\nname\n\"a, b\"\né\n```",
+        "name,note\n\"a, b\"\né\n",
         ",name\n0,\"a, b\"\n1,é",
     ] {
         assert_eq!(names(text).unwrap(), json!(["a, b", "é"]), "{text:?}");
@@ -42,6 +45,8 @@ fn a_fault_is_named_with_its_line() {
         ("id,title\n1,a", r#"t.csv has no column "name": give `--column` one of ["id", "title"]"#),
         ("name,Name\n1,a", "t.csv has two columns"),
         ("id,name\n\n1,a,b", "t.csv, line 3: this row has 3 fields"),
+        ("id,name,age\n1,a,7\n2,b", "t.csv, line 3: the file ends inside this row"),
+        ("id,name\n1,a\n2,b\n```\nThat is all.\n", "t.csv, line 4: this line is a Markdown fence"),
         ("id,name\n1,a\n2,b\n3,\"c\nd\"", "t.csv, line 4: a quote is left open"),
     ] {
         let error = names(text).unwrap_err().to_string();

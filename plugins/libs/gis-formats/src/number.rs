@@ -1,10 +1,9 @@
 //! Converts numbers to text and back, exactly.
 //!
-//! `fast-float2` parses any number, but needs 128-bit products, which are slow in Wasm. So decimals of up to about 15
-//! digits, which most coordinates are, take a fast path here.
-//!
-//! It saves about 4.5% of the processor time of the benchmark's intersections, measured at scale 0.05 in Wasmtime 48.
+//! `fast-float2` parses any number and `zmij` writes any, but both need 128-bit products, which are slow in Wasm. So
+//! decimals of up to about 15 digits, which most coordinates are, take fast paths here.
 
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 const SCALES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 const POWERS_OF_TEN: [f64; 19] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18];
@@ -45,7 +44,6 @@ fn parse_short_decimal(text: &[u8; 32]) -> Option<(f64, usize)> {
 /// The value and the count of the digits, up to eight, that `text` starts with.
 #[inline]
 fn leading_digits(text: &[u8]) -> Option<(u64, usize)> {
-    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
     let values = u64::from_le_bytes(*text.first_chunk()?) ^ (EACH_BYTE * 0x30);
     let over_nine = (values | values.wrapping_add(EACH_BYTE * 0x76)) & (EACH_BYTE * 0x80);
     let count = over_nine.trailing_zeros() / 8;
@@ -56,10 +54,52 @@ fn leading_digits(text: &[u8]) -> Option<(u64, usize)> {
 }
 
 /// Appends the fewest digits that read back as `number`, which must be finite.
+#[inline]
 pub(crate) fn write(out: &mut Vec<u8>, number: f64) {
+    let (magnitude, scale) = (number.abs(), SCALES[8]);
+    let digits = (magnitude * scale as f64).round_ties_even();
+    // No two decimals of up to 15 digits read as the same number, so one that reads back has no shorter rival.
+    if !(1.0..1e7).contains(&magnitude) || digits / scale as f64 != magnitude {
+        return write_any(out, number);
+    }
+    if number < 0.0 {
+        out.push(b'-');
+    }
+    let whole = magnitude as u32;
+    let fraction = eight_digits((digits as i64 as u64 - u64::from(whole) * scale) as u32);
+    let whole = eight_digits(whole);
+    let leading_zeros = whole.trailing_zeros() / 8;
+    push_digits(out, whole >> (8 * leading_zeros), 8 - leading_zeros);
+    if fraction != 0 {
+        out.push(b'.');
+        push_digits(out, fraction, 8 - fraction.leading_zeros() / 8);
+    }
+}
+
+#[inline(never)]
+fn write_any(out: &mut Vec<u8>, number: f64) {
     let mut buffer = zmij::Buffer::new();
     let digits = buffer.format_finite(number).as_bytes();
     out.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));
+}
+
+/// The digits of a number below 10⁸, one in each byte, with the first in the lowest.
+#[inline(always)]
+fn eight_digits(number: u32) -> u64 {
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    // For numbers this small, the two products with their shifts divide by 100 and by 10.
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
+    let pairs = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
+    tens | (pairs - 10 * tens) << 8
+}
+
+/// Appends the first `count` of such digits.
+#[inline(always)]
+fn push_digits(out: &mut Vec<u8>, digits: u64, count: u32) {
+    let end = out.len() + count as usize;
+    out.extend_from_slice(&(digits | (EACH_BYTE * 0x30)).to_le_bytes());
+    out.truncate(end);
 }
 
 /// Whether JSON's grammar allows `text` as a number. It allows no `+`, leading zero or bare point.

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::num::NonZeroU64;
 
 use crs::{AxisOrder, Crs};
-use gis_formats::{Combined, Contents, Feature, Field, Format, ReadOptions};
+use gis_formats::{Combined, Contents, Extent, Feature, Field, Format, ReadOptions};
 use taskbag_clipper::Bounds;
 use taskbag_sdk::prelude::*;
 
@@ -50,6 +50,7 @@ pub struct Source {
     tiles: Option<Blob>,
     size: u64,
     declared_fields: Option<Vec<Field>>,
+    declared_extent: Option<Extent>,
     is_axis_order_uncertain: bool,
     /// The order that has been set since the input was opened.
     axis_order: Option<AxisOrder>,
@@ -85,12 +86,14 @@ impl Source {
     fn new(name: &str, tiles: &[Tile], leading: usize) -> Self {
         let fields = tiles[leading].layer.declared_fields();
         let are_fields_alike = tiles.iter().all(|tile| tile.layer.declared_fields() == fields);
+        let add_box = |whole: Bounds, tile: &Tile| Some(whole.union(tile.layer.declared_extent()?.bounds()));
         Self {
             name: name.to_owned(),
             leading: tiles[leading].clone(),
             tiles: None,
             size: tiles.iter().fold(0, |sum, tile| tile.layer.size().saturating_add(sum)),
             declared_fields: fields.filter(|_| are_fields_alike),
+            declared_extent: tiles.iter().try_fold(Bounds::EMPTY, add_box).map(Extent::from),
             is_axis_order_uncertain: tiles.iter().any(|tile| tile.layer.axis_order_is_uncertain()),
             axis_order: None,
             crs: None,
@@ -137,6 +140,11 @@ impl Source {
     /// has to be read again.
     pub fn declared_fields(&self) -> Option<&[Field]> {
         self.declared_fields.as_deref()
+    }
+
+    /// A box around all its features, if each of its spans has one.
+    pub fn declared_extent(&self) -> Option<Extent> {
+        self.declared_extent
     }
 
     /// Whether the file's label leaves its axis order open. It is then read easting first until the order is set.

@@ -1,5 +1,6 @@
 //! The piece of a layer that one task reads, and what the task reports.
 
+use gis_formats::Extent;
 use taskbag_sdk::prelude::*;
 
 use crate::tile::Tile;
@@ -22,6 +23,16 @@ impl Span {
     /// Exactly how many features it holds, the skipped ones included, if the format tells.
     pub fn features(&self) -> Option<u64> {
         self.range.features()
+    }
+
+    /// A box around its features, if the file has one.
+    pub fn extent(&self) -> Option<Extent> {
+        self.range.extent()
+    }
+
+    /// A span with no features, to read in place of one whose [`extent`](Self::extent) shows that it is not needed.
+    pub fn emptied(&self) -> Self {
+        Self { tile_index: self.tile_index, tile: self.tile.clone(), range: gis_formats::Span::empty() }
     }
 }
 

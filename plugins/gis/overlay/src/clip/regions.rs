@@ -7,6 +7,9 @@ use taskbag_clipper::{Bounds, Point};
 
 /// The cells along each side of the grid.
 const SIDE: usize = 1024;
+/// The cells along each side of a block, which lists the features whose boxes meet it.
+const BLOCK_SIDE: usize = 8;
+const BLOCKS_PER_ROW: usize = SIDE / BLOCK_SIDE;
 /// The boxes of long edges may cover the grid many times over, and then leave little of it.
 const MAX_MARKS: usize = 8 * SIDE * SIDE;
 /// Marks a cell that the box of an edge or a point meets.
@@ -18,6 +21,14 @@ pub struct Regions {
     cells_per_unit: [f64; 2],
     cells: Vec<u32>,
     count: usize,
+    blocks: Vec<Vec<Listed>>,
+}
+
+/// A feature's index, and the first and the last column and row of cells that its box meets.
+#[derive(Clone, Copy)]
+struct Listed {
+    index: u32,
+    corners: [[u16; 2]; 2],
 }
 
 impl Regions {
@@ -25,9 +36,11 @@ impl Regions {
     pub fn among(geometries: &[GeometryRef<'_>]) -> Option<Self> {
         let bounds = geometries.iter().map(|each| each.bounds()).fold(Bounds::EMPTY, Bounds::union);
         let cells_per_unit = [0, 1].map(|axis| SIDE as f64 / (bounds.max[axis] - bounds.min[axis]));
-        let mut regions = Self { bounds, cells_per_unit, cells: vec![0; SIDE * SIDE], count: 0 };
+        let blocks = vec![Vec::new(); BLOCKS_PER_ROW * BLOCKS_PER_ROW];
+        let mut regions = Self { bounds, cells_per_unit, cells: vec![0; SIDE * SIDE], count: 0, blocks };
         let mut marks = 0;
-        for geometry in geometries {
+        for (geometry, index) in geometries.iter().zip(0..) {
+            marks += BLOCK_SIDE * regions.list(index, geometry.bounds());
             let points = geometry.points.iter().map(|&point| [point; 2]);
             let paths = geometry.lines.iter().chain(geometry.polygons.rings());
             let edges = paths.flat_map(|path| path.windows(2).map(|ends| [ends[0], ends[1]]));
@@ -54,10 +67,31 @@ impl Regions {
         (number != NO_REGION && self.bounds.contains(Bounds::at(point))).then_some(number as usize)
     }
 
+    /// The indices, in rising order, of the features whose boxes may hold `point`.
+    pub fn near(&self, point: Point) -> impl Iterator<Item = usize> {
+        let [column, row] = self.cell(point);
+        let holds = move |&&Listed { corners: [[left, bottom], [right, top]], .. }: &&Listed| {
+            (left..=right).contains(&(column as u16)) && (bottom..=top).contains(&(row as u16))
+        };
+        let block = &self.blocks[row / BLOCK_SIDE * BLOCKS_PER_ROW + column / BLOCK_SIDE];
+        block.iter().filter(holds).map(|listed| listed.index as usize)
+    }
+
     /// Rounding keeps the order of coordinates, so every point of an edge is in a cell between those of its ends.
     fn cell(&self, point: Point) -> [usize; 2] {
         let index = |axis: usize| ((point[axis] - self.bounds.min[axis]) * self.cells_per_unit[axis]) as usize;
         [index(0).min(SIDE - 1), index(1).min(SIDE - 1)]
+    }
+
+    /// Lists a feature in the blocks that its box meets, and returns how many they are.
+    fn list(&mut self, index: u32, bounds: Bounds) -> usize {
+        let corners = [self.cell(bounds.min), self.cell(bounds.max)];
+        let listed = Listed { index, corners: corners.map(|cell| cell.map(|at| at as u16)) };
+        let [columns, rows] = [0, 1].map(|axis| corners[0][axis] / BLOCK_SIDE..corners[1][axis] / BLOCK_SIDE + 1);
+        for row in rows.clone() {
+            columns.clone().for_each(|column| self.blocks[row * BLOCKS_PER_ROW + column].push(listed));
+        }
+        rows.len() * columns.len()
     }
 
     /// Marks the cells in the box of an edge, and returns how many they are.
@@ -111,6 +145,8 @@ mod tests {
         for _ in 0..5_000 {
             let point = [(); 2].map(|()| f64::from(rng.i8(-4..36)) / 4.0);
             let locations = prepared.each_ref().map(|each| each.locate(point));
+            let near = Vec::from_iter(regions.near(point));
+            assert!((0..3).all(|index| locations[index] == Location::Exterior || near.contains(&index)), "{point:?}");
             if let Some(region) = regions.of(point) {
                 assert_eq!(*seen[region].get_or_insert(locations), locations, "{point:?}");
                 assert!(locations[0] == Location::Exterior && !locations.contains(&Location::Boundary), "{point:?}");

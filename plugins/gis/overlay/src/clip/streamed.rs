@@ -1,9 +1,10 @@
 //! Finds the matches of each feature of a streamed base, in an overlay that is held whole.
 
-use std::cell::OnceCell;
+use std::ops::Range;
 
 use geometry::BoxTree;
 use gis_toolkit::Record;
+use taskbag_clipper::Point;
 use taskbag_sdk::prelude::*;
 
 use super::batch::{Batch, PreparedBatch};
@@ -20,9 +21,10 @@ pub struct Matcher<'a> {
     order: Vec<usize>,
     tree: BoxTree,
     points: usize,
-    regions: OnceCell<Option<Regions>>,
-    /// The matches of each region in which a point has been tested.
-    by_region: Vec<Option<Vec<usize>>>,
+    regions: Option<Regions>,
+    /// For each region in which a point has been tested, where its matches are in `remembered`.
+    by_region: Vec<Option<Range<usize>>>,
+    remembered: Vec<usize>,
     /// These two are kept for their memory.
     candidates: Vec<usize>,
     matches: Vec<usize>,
@@ -32,38 +34,45 @@ impl<'a> Matcher<'a> {
     /// `test` must not be one of distance, which differs within a region.
     pub fn new(test: Test, overlay: &'a Batch, order: Vec<usize>) -> Self {
         let (tree, overlay) = (overlay.tree(&order), PreparedBatch::new(overlay));
-        let (points, regions, by_region, candidates, matches) = Default::default();
-        Self { test, overlay, order, tree, points, regions, by_region, candidates, matches }
+        let (points, regions, by_region, remembered, candidates, matches) = Default::default();
+        Self { test, overlay, order, tree, points, regions, by_region, remembered, candidates, matches }
     }
 
     /// The indices of the overlay's features that pass the test with `base`, in the order of their file.
     pub fn find(&mut self, base: &Record) -> Result<&[usize]> {
-        let Some(region) = self.region_of(base) else {
-            self.search(base)?;
-            return Ok(&self.matches);
-        };
-        if self.by_region[region].is_none() {
-            self.search(base)?;
+        let point = self.single_point(base);
+        let region = self.regions.as_ref().zip(point).and_then(|(regions, point)| regions.of(point));
+        if let Some(known) = region.and_then(|region| self.by_region[region].clone()) {
+            return Ok(&self.remembered[known]);
         }
-        Ok(self.by_region[region].get_or_insert_with(|| self.matches.clone()))
+        self.search(base, point)?;
+        if let Some(region) = region {
+            self.by_region[region] = Some(self.remembered.len()..self.remembered.len() + self.matches.len());
+            self.remembered.extend(&self.matches);
+        }
+        Ok(&self.matches)
     }
 
-    fn region_of(&mut self, base: &Record) -> Option<usize> {
+    /// The point that `base` is, if it is one. Makes the regions once there have been enough.
+    fn single_point(&mut self, base: &Record) -> Option<Point> {
         let (&[point], 1) = (&base.geometry.points[..], base.geometry.view().vertex_count()) else { return None };
         self.points += 1;
-        if self.points < POINTS_BEFORE_REGIONS {
-            return None;
+        if self.points == POINTS_BEFORE_REGIONS {
+            let geometries = Vec::from_iter(self.order.iter().map(|&index| self.overlay.batch.geometry(index)));
+            self.regions = Regions::among(&geometries);
+            self.by_region = vec![None; self.regions.as_ref().map_or(0, Regions::count)];
         }
-        let geometries = || Vec::from_iter(self.order.iter().map(|&index| self.overlay.batch.geometry(index)));
-        let regions = self.regions.get_or_init(|| Regions::among(&geometries())).as_ref()?;
-        self.by_region.resize(regions.count(), None);
-        regions.of(point)
+        Some(point)
     }
 
-    fn search(&mut self, base: &Record) -> Result<()> {
+    fn search(&mut self, base: &Record, point: Option<Point>) -> Result<()> {
         self.candidates.clear();
-        self.tree.for_each(base.geometry.bounds(), |place| self.candidates.push(place));
-        self.candidates.sort_unstable();
+        if let Some((regions, point)) = self.regions.as_ref().zip(point) {
+            self.candidates.extend(regions.near(point));
+        } else {
+            self.tree.for_each(base.geometry.bounds(), |place| self.candidates.push(place));
+            self.candidates.sort_unstable();
+        }
         self.candidates.iter_mut().for_each(|place| *place = self.order[*place]);
         self.test.find(base, &self.candidates, &self.overlay, &mut self.matches)
     }

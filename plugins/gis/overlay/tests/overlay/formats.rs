@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use gis_formats::FieldKind;
+use geometry::GeometryRef;
+use gis_formats::{Field, FieldKind, LayerWriter, Schema, Value};
 use overlay::Overlay;
 use taskbag_sdk::json;
 use taskbag_sdk::testing::{Job, Outcome};
@@ -97,5 +98,25 @@ fn a_streamed_join_gives_the_rows_of_a_stored_one() {
         assert!(streamed.phases["read"] < stored.phases["read"], "{:?}", streamed.phases);
         assert!(rows(&streamed).len() > 9_000 && rows(&streamed) == rows(&stored));
         assert_eq!(streamed.result["base"], stored.result["base"]);
+    }
+}
+
+#[test]
+fn row_groups_that_lie_elsewhere_are_passed_over_unless_the_result_needs_them() {
+    let (fields, crs) = (vec![Field::new("padding", FieldKind::Binary)], Some(crs::Crs::parse(METRES)));
+    let writer = LayerWriter::new("base.parquet", &Schema { fields, crs, ..Schema::default() }).unwrap();
+    let row_group = |x: f64| {
+        let (mut part, points) = (writer.part().unwrap(), &[[x, 1.0]]);
+        part.write("", GeometryRef { points, ..GeometryRef::default() }, &[Value::Binary(&[0; 750_000])]).unwrap();
+        part.finish().unwrap()
+    };
+    let base = writer.finish([-50.0, 1.0, 50.0].map(row_group).into()).unwrap().main.read().unwrap();
+    for (op, passed_over, ids) in [("join", 2, "2"), ("intersection", 2, "2"), ("difference", 0, "1 3")] {
+        let job = job(&[], &[square(0.0, 0.0, 2.0)]).input("base", "base.parquet", &base[..]);
+        let outcome = job.option("op", op).option("base-fields", [""]).run().unwrap();
+        assert_eq!([&outcome.result["base"]["read"], &outcome.result["base"]["passed_over"]], [3, passed_over], "{op}");
+        let mut found = Vec::from_iter(pieces(&outcome).iter().map(|piece| piece.get("base_id").to_owned()));
+        found.sort();
+        assert_eq!((found.join(" "), outcome.warnings), (ids.to_owned(), Vec::new()), "{op}");
     }
 }

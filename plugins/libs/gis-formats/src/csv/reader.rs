@@ -1,6 +1,7 @@
 //! Reads the rows of one span. A span guesses that a row starts after its first line break, which is wrong in quotes.
 
 use crs::{AxisOrder, Crs};
+use csv_rows::TEXT_AFTER_FENCE;
 use geometry::{Dimension, Geometry};
 
 use super::cell::{self, is_missing};
@@ -57,7 +58,11 @@ impl SpanReader for CsvReader<'_> {
                 return Ok(Some(Position::at(offset)));
             }
             let record = self.records.read().map_err(|error| error.or_at(offset))?;
-            if record.used_width() > 0 {
+            if record.is_fence() {
+                if self.records.next_offset()?.is_some() {
+                    return Err(ReadError::at(offset, TEXT_AFTER_FENCE));
+                }
+            } else if record.used_width() > 0 {
                 return self.header.read_row(&record, sink).map(|()| None).map_err(|error| error.or_at(offset));
             }
         }

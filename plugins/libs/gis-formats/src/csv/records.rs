@@ -122,6 +122,11 @@ impl Record<'_> {
         matches!(self.text, Cow::Owned(_))
     }
 
+    /// Whether it is only a Markdown fence.
+    pub fn is_fence(&self) -> bool {
+        self.width() == 1 && csv_rows::is_fence(&self.text)
+    }
+
     /// How many cells it has.
     pub fn width(&self) -> usize {
         self.ends.len()

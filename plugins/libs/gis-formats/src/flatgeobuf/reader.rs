@@ -110,7 +110,13 @@ impl IndexedHeader for Header {
             let first = self.marks[start];
             if mark.offset - first.offset >= bytes || end + 1 == self.marks.len() {
                 let (bytes, features) = (mark.offset - first.offset, mark.features_before - first.features_before);
-                blocks.push(Block { range: start as u64..end as u64, bytes, features, is_count_exact: true });
+                blocks.push(Block {
+                    range: start as u64..end as u64,
+                    bytes,
+                    features,
+                    is_count_exact: true,
+                    bounds: None,
+                });
                 start = end;
             }
         }

@@ -130,7 +130,7 @@ impl IndexedHeader for Header {
             (rows, size) = (rows + more_rows, size + more_bytes);
             if (size >= bytes as f64 && rows >= 1.0) || end == ALL_POSITIONS.end {
                 let [features, bytes] = [rows, size].map(|estimate| (estimate.round() as u64).min(file_bytes));
-                blocks.push(Block { range: start..end, bytes, features, is_count_exact: false });
+                blocks.push(Block { range: start..end, bytes, features, is_count_exact: false, bounds: None });
                 (start, rows, size) = (end, 0.0, 0.0);
             }
         }

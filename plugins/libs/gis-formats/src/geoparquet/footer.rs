@@ -13,12 +13,17 @@ use crate::limits::{MAX_FOOTER_BYTES, MAX_NESTING};
 
 pub const MAGIC: &[u8] = b"PAR1";
 /// The footer's length, and then [`MAGIC`] again.
-pub const TAIL_BYTES: usize = 8;
+const TAIL_BYTES: usize = 8;
 /// The numbers of two fields in `parquet.thrift`.
 const SCHEMA_FIELD: i64 = 2;
 const CHILD_COUNT_FIELD: i64 = 5;
 
 pub fn read(source: &mut dyn Source) -> Result<ParquetMetaData, ReadError> {
+    read_with_statistics(source, &[])
+}
+
+/// Also decodes the statistics of the columns with these indices.
+pub fn read_with_statistics(source: &mut dyn Source, columns: &[usize]) -> Result<ParquetMetaData, ReadError> {
     let size = source.seek(SeekFrom::End(0))?;
     let end = size.saturating_sub(TAIL_BYTES as u64);
     let length = match read_at(source, end, TAIL_BYTES)?.split_first_chunk() {
@@ -36,7 +41,7 @@ pub fn read(source: &mut dyn Source) -> Result<ParquetMetaData, ReadError> {
     // Given the schema that was checked, the library passes over any second one in the footer.
     let options = ParquetMetaDataOptions::new()
         .with_schema(ParquetMetaDataReader::decode_schema(&bytes).map_err(damaged)?)
-        .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
+        .with_column_stats_policy(ParquetStatisticsPolicy::skip_except(columns))
         .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
     let footer = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options)).map_err(damaged)?;
 

@@ -53,6 +53,11 @@ impl GeoMetadata {
 }
 
 impl GeoColumn {
+    /// The path of the column that holds one of the [`SIDES`] of each geometry's box.
+    pub fn side_path(&self, side: &str) -> Option<Vec<&str>> {
+        self.covering["bbox"][side].as_array()?.iter().map(Value::as_str).collect()
+    }
+
     pub fn crs(&self) -> Option<Crs> {
         match &self.crs {
             None => Some(Crs::wgs84()),

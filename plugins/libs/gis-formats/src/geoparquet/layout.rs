@@ -6,6 +6,7 @@ use crs::Crs;
 use parquet::basic::LogicalType;
 use parquet::file::metadata::FileMetaData;
 
+use super::covering::Covering;
 use super::footer;
 use super::geo_metadata::{GeoMetadata, crs_of_logical_type};
 use super::geoarrow::GeoArrow;
@@ -23,6 +24,7 @@ pub struct Layout {
     pub crs: Option<Crs>,
     /// Whether the file says that edges are great circles.
     pub is_spherical: bool,
+    pub covering: Option<Covering>,
 }
 
 pub enum GeometryColumn {
@@ -61,7 +63,8 @@ impl Layout {
             })?;
             GeometryColumn::GeoArrow(native)
         };
-        Ok(Self { geometry, fields, crs, is_spherical })
+        let covering = described.and_then(|column| Covering::of(column, file.schema_descr()));
+        Ok(Self { geometry, fields, crs, is_spherical, covering })
     }
 
     /// The indices of all columns that are read.

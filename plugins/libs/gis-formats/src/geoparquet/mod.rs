@@ -1,17 +1,18 @@
 //! GeoParquet, and Parquet with its own `GEOMETRY` type.
 
 mod assemble;
-mod buffers;
+mod covering;
 mod footer;
 mod geo_metadata;
 mod geoarrow;
 mod layout;
 mod pages;
+mod pieces;
 mod reader;
 mod scalar;
 mod thrift;
 mod tree;
-mod writer;
+mod write;
 
 pub use reader::Header;
-pub use writer::GeoParquetWriter;
+pub use write::GeoParquetWriter;

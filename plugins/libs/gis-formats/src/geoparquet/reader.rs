@@ -1,17 +1,18 @@
 //! Reads ranges of rows as features. A range may start and end within a row group.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::ops::{ControlFlow, Range};
 
-use crs::Crs;
+use crs::{AxisOrder, Crs};
 use parquet::file::metadata::RowGroupMetaData;
 use serde::{Deserialize, Serialize};
 
 use super::assemble::Columns;
+use super::covering::Covering;
 use super::footer;
 use super::layout::{GeometryColumn, Layout};
 use super::pages::Cursor;
+use super::pieces::{self, is_repeated};
 use super::scalar::Scalar;
 use super::tree::Node;
 use crate::error::ReadError;
@@ -23,13 +24,6 @@ use crate::read::options::ReadOptions;
 use crate::read::sink::Sink;
 use crate::wkb::WkbReader;
 
-/// A value counts as this large at least, since a dictionary hides its size.
-const MIN_VALUE_BYTES: u64 = 8;
-/// To find a row in a column of lists, a task may have to decompress all the pages before it. So a row group with such
-/// a column is cut into this many pieces at most, unless they would be larger than that.
-const MAX_NESTED_PIECES: u64 = 4;
-const MAX_NESTED_PIECE_BYTES: u64 = 64 << 20;
-
 /// The footer can be large, so each task reads it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
@@ -37,6 +31,8 @@ pub struct Header {
     fields: Vec<Field>,
     has_exact_fields: bool,
     crs: Option<Crs>,
+    /// There is none if the boxes would not hold the features as they are read.
+    covering: Option<Covering>,
 }
 
 impl Header {
@@ -47,11 +43,13 @@ impl Header {
             warnings
                 .insert("its edges are great circles, and are read as straight lines between their ends".to_owned());
         }
+        let has_true_boxes = !layout.is_spherical && options.axis_order != Some(AxisOrder::NorthEast);
         Ok(Self {
             geometry_column,
             fields: layout.fields.iter().map(Node::to_field).collect(),
             has_exact_fields: layout.fields.iter().filter_map(Node::as_scalar).all(Scalar::is_exact),
             crs: layout.crs,
+            covering: layout.covering.filter(|_| has_true_boxes),
         })
     }
 }
@@ -71,19 +69,15 @@ impl IndexedHeader for Header {
 
     /// Small row groups are joined, and a large one is cut evenly.
     fn blocks(&self, files: &dyn Files, bytes: u64) -> Result<Vec<Block>, ReadError> {
-        let footer = footer::read(&mut files.open()?)?;
+        let sides = self.covering.as_ref().map_or(&[][..], |covering| &covering.0);
+        let footer = footer::read_with_statistics(&mut files.open()?, sides)?;
         let columns = Layout::new(footer.file_metadata(), self.geometry_column.as_deref())?.columns();
         let mut blocks: Vec<Block> = Vec::new();
         let mut start = 0;
         for group in footer.row_groups().iter().filter(|group| group.num_rows() > 0) {
             let rows = group.num_rows().cast_unsigned();
-            let (stored_bytes, group_bytes) = sizes(group, &columns);
-            let mut pieces = group_bytes.div_ceil(bytes.max(1));
-            if columns.iter().any(|&column| is_repeated(group, column)) {
-                pieces = pieces.min(group_bytes.div_ceil(MAX_NESTED_PIECE_BYTES).max(MAX_NESTED_PIECES));
-            }
-            // The stored size is known to be true, so a false count of rows cannot make endless blocks.
-            let pieces = pieces.clamp(1, rows.min(stored_bytes.max(1)));
+            let (pieces, group_bytes) = pieces::cut(group, &columns, bytes);
+            let bounds = self.covering.and_then(|covering| covering.bounds(group));
             for piece in 0..pieces {
                 let features = rows / pieces + u64::from(piece < rows % pieces);
                 let (range, own_bytes) = (start..start + features, group_bytes / pieces);
@@ -93,8 +87,9 @@ impl IndexedHeader for Header {
                         last.range.end = range.end;
                         last.bytes += own_bytes;
                         last.features += features;
+                        last.bounds = last.bounds.zip(bounds).map(|(earlier, own)| earlier.union(own));
                     }
-                    _ => blocks.push(Block { range, bytes: own_bytes, features, is_count_exact: true }),
+                    _ => blocks.push(Block { range, bytes: own_bytes, features, is_count_exact: true, bounds }),
                 }
             }
         }
@@ -124,22 +119,6 @@ impl IndexedHeader for Header {
     }
 }
 
-fn is_repeated(group: &RowGroupMetaData, column: usize) -> bool {
-    group.column(column).column_descr().max_rep_level() > 0
-}
-
-/// The size of some columns of a row group in the file, and an estimate of it once they are decoded.
-fn sizes(group: &RowGroupMetaData, columns: &BTreeSet<usize>) -> (u64, u64) {
-    let (mut stored, mut decoded) = (0_u64, 0_u64);
-    for chunk in columns.iter().map(|&column| group.column(column)) {
-        let of_values = chunk.num_values().cast_unsigned().saturating_mul(MIN_VALUE_BYTES);
-        let declared = chunk.uncompressed_size().max(chunk.unencoded_byte_array_data_bytes().unwrap_or(0));
-        stored = stored.saturating_add(chunk.compressed_size().cast_unsigned());
-        decoded = decoded.saturating_add(declared.cast_unsigned().max(of_values));
-    }
-    (stored, decoded.min(stored.saturating_mul(1 << 16)))
-}
-
 struct RowReader {
     layout: Layout,
     wkb: WkbReader,
@@ -165,7 +144,7 @@ impl RowReader {
         let repeated = Vec::from_iter(all.iter().copied().filter(|&column| is_repeated(group, column)));
         let all = Vec::from_iter(all);
         for number in rows.start + 1..=rows.end {
-            _ = write!(sink.feature.id, "{number}");
+            sink.feature.id.push_str(itoa::Buffer::new().format(number));
             let is_last = number - first_row == group.num_rows().cast_unsigned();
             let read = self.read_row(&mut columns, sink);
             read.and_then(|()| columns.check_end_of_row(if is_last { &all } else { &repeated }, is_last))

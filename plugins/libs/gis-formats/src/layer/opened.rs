@@ -14,6 +14,7 @@ use super::scan::{Visit, scan};
 use crate::error::{Error, ReadError, Result};
 use crate::files::{Files, read_at};
 use crate::format::Format;
+use crate::model::extent::Extent;
 use crate::model::feature::Feature;
 use crate::model::field::Field;
 use crate::read::column::Column;
@@ -112,6 +113,12 @@ impl Layer {
         }
     }
 
+    /// A box around all its features, if the file has one for each span.
+    pub fn declared_extent(&self) -> Option<Extent> {
+        let boxes = self.whole.iter().map(|span| span.extent().map(Extent::bounds));
+        boxes.reduce(|whole, next| Some(whole?.union(next?))).flatten().map(Extent::from)
+    }
+
     /// The coordinate system of every geometry that is read, if the file or the options name one.
     pub fn crs(&self) -> Option<&Crs> {
         self.crs.as_ref()
@@ -131,7 +138,7 @@ impl Layer {
             && matches!(&self.header, Header::Gml(header) if header.axis_order_is_uncertain())
     }
 
-    /// Sets the order of the file's coordinates, as [`ReadOptions::axis_order`] does.
+    /// Sets the order of the file's coordinates, where that is [uncertain](Self::axis_order_is_uncertain).
     pub fn set_axis_order(&mut self, order: AxisOrder) {
         self.options.axis_order = Some(order);
     }

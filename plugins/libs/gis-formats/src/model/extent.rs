@@ -12,17 +12,20 @@ pub struct Extent(Option<[f64; 4]>);
 
 impl Extent {
     /// The box itself.
+    #[inline]
     pub fn bounds(self) -> Bounds {
         self.0.map_or(Bounds::EMPTY, |[left, bottom, right, top]| Bounds { min: [left, bottom], max: [right, top] })
     }
 
     /// Grows to hold `bounds`.
+    #[inline]
     pub fn include(&mut self, bounds: Bounds) {
         *self = self.bounds().union(bounds).into();
     }
 }
 
 impl From<Bounds> for Extent {
+    #[inline]
     fn from(bounds @ Bounds { min, max }: Bounds) -> Self {
         Self((!bounds.is_empty()).then_some([min[0], min[1], max[0], max[1]]))
     }

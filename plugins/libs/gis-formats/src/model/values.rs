@@ -1,129 +1,205 @@
 //! A feature's values, packed into bytes that can be stored and passed between tasks as they are.
 //!
-//! Each value is the index of its field, a tag, and its content. Whole numbers and lengths are LEB128.
+//! Each value is the index of its field in two bytes, a tag, a number in four or eight, and any further content.
+//! Numbers of variable length would be a little shorter, and several times as slow to read.
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime};
-use integer_encoding::VarInt;
+use chrono::{DateTime, FixedOffset, NaiveDate};
 
 use super::value::Value;
 
-const FALSE: u8 = 0;
-const TRUE: u8 = 1;
-const INTEGER: u8 = 2;
-const REAL: u8 = 3;
-const DATE: u8 = 4;
-const DATE_TIME: u8 = 5;
-const ZONED_DATE_TIME: u8 = 6;
-const TEXT: u8 = 7;
-const BINARY: u8 = 8;
+const BOOLEAN: u8 = 0;
+const INTEGER: u8 = 1;
+const REAL: u8 = 2;
+const DATE: u8 = 3;
+/// For these two, the number is seconds, and the content is nanoseconds and the offset from UTC.
+const DATE_TIME: u8 = 4;
+const ZONED_DATE_TIME: u8 = 5;
+/// For these two, the number is the length of the content.
+const TEXT: u8 = 6;
+const BINARY: u8 = 7;
+/// It is set in the tag if the number takes eight bytes.
+const WIDE: u8 = 0x80;
+
+const MAX_HEAD_BYTES: usize = 11;
 
 /// A feature's values, each with the index of its field. Nulls are left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Values(Vec<u8>);
 
 impl Values {
+    /// The values whose packed form is `bytes`. `field` gives each its new index, or `None` to leave it out.
+    pub fn from_bytes(bytes: &[u8], field: &dyn Fn(usize) -> Option<usize>) -> Self {
+        let mut values = Self::default();
+        values.extend_from_bytes(bytes, field);
+        values
+    }
+
+    /// Adds what [`from_bytes`](Self::from_bytes) would hold.
+    pub fn extend_from_bytes(&mut self, mut bytes: &[u8], field: &dyn Fn(usize) -> Option<usize>) {
+        while let Some((index, packed)) = Packed::take(&mut bytes) {
+            if let Some(index) = field(index) {
+                self.0.reserve(MAX_HEAD_BYTES + packed.content.len() + bytes.len());
+                packed.put(index, &mut self.0);
+            }
+        }
+    }
+
     /// Each value in the order in which it was added. From a reader, an index is one in
     /// [`Reading::fields`](crate::Reading::fields), and none comes twice.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (usize, Value<'_>)> + Clone {
         Self::decode(&self.0)
     }
 
-    /// The packed form, for [`Values::decode`].
+    /// The packed form.
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
 
-    /// The values whose packed form is `bytes`.
-    pub fn decode(mut bytes: &[u8]) -> impl Iterator<Item = (usize, Value<'_>)> + Clone {
-        std::iter::from_fn(move || Some((take_number(&mut bytes)? as usize, take_value(&mut bytes)?)))
+    /// Like [`iter`](Self::iter), for the values whose packed form is `bytes`.
+    #[inline]
+    pub fn decode(bytes: &[u8]) -> impl Iterator<Item = (usize, Value<'_>)> + Clone {
+        Decoder(bytes)
     }
 
     /// Removes all values, and keeps the memory.
+    #[inline]
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
-    /// Adds a value, unless it is null.
+    /// Adds a value, unless it is null. Panics if `field` is over 65,535.
+    #[inline]
     pub fn push(&mut self, field: usize, value: Value<'_>) {
-        if value == Value::Null {
-            return;
-        }
-        self.push_number(field as i64);
-        match value {
-            Value::Null => {}
-            Value::Boolean(truth) => self.0.push(if truth { TRUE } else { FALSE }),
-            Value::Integer(number) => self.push_tagged(INTEGER, number),
-            Value::Real(number) => {
-                self.0.push(REAL);
-                self.0.extend_from_slice(&number.to_le_bytes());
-            }
-            Value::Date(day) => self.push_tagged(DATE, day.to_epoch_days().into()),
-            Value::DateTime(time) => self.push_time(DATE_TIME, time),
-            Value::ZonedDateTime(time) => {
-                self.push_time(ZONED_DATE_TIME, time.naive_utc());
-                self.push_number(time.offset().local_minus_utc().into());
-            }
-            Value::Text(text) => self.push_bytes(TEXT, text.as_bytes()),
-            Value::Binary(bytes) => self.push_bytes(BINARY, bytes),
-        }
+        let (tag, number, content): (_, _, &[u8]) = match value {
+            Value::Null => return,
+            Value::Boolean(truth) => (BOOLEAN, truth.into(), &[]),
+            Value::Integer(number) => (INTEGER, number, &[]),
+            Value::Real(number) => (REAL, number.to_bits().cast_signed(), &[]),
+            Value::Date(day) => (DATE, day.to_epoch_days().into(), &[]),
+            Value::DateTime(time) => return self.push_time(field, DATE_TIME, time.and_utc().into()),
+            Value::ZonedDateTime(time) => return self.push_time(field, ZONED_DATE_TIME, time),
+            Value::Text(text) => (TEXT, text.len() as i64, text.as_bytes()),
+            Value::Binary(bytes) => (BINARY, bytes.len() as i64, bytes),
+        };
+        Packed { tag, number, content }.put(field, &mut self.0);
     }
 
-    fn push_time(&mut self, tag: u8, time: NaiveDateTime) {
-        self.push_tagged(tag, time.and_utc().timestamp());
-        self.push_number(time.and_utc().timestamp_subsec_nanos().into());
+    fn push_time(&mut self, field: usize, tag: u8, time: DateTime<FixedOffset>) {
+        let content = [time.timestamp_subsec_nanos().to_le_bytes(), time.offset().local_minus_utc().to_le_bytes()];
+        Packed { tag, number: time.timestamp(), content: content.as_flattened() }.put(field, &mut self.0);
     }
+}
 
-    fn push_bytes(&mut self, tag: u8, bytes: &[u8]) {
-        self.push_tagged(tag, bytes.len() as i64);
-        self.0.extend_from_slice(bytes);
+#[derive(Clone)]
+struct Decoder<'a>(&'a [u8]);
+
+impl<'a> Iterator for Decoder<'a> {
+    type Item = (usize, Value<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (field, packed @ Packed { tag, number, content }) = Packed::take(&mut self.0)?;
+        let value = match tag {
+            INTEGER => Value::Integer(number),
+            REAL => Value::Real(f64::from_bits(number.cast_unsigned())),
+            TEXT => Value::Text(str::from_utf8(content).ok()?),
+            _ => packed.rarer_value()?,
+        };
+        Some((field, value))
     }
+}
 
-    fn push_tagged(&mut self, tag: u8, number: i64) {
-        self.0.push(tag);
-        self.push_number(number);
-    }
+/// One value.
+#[derive(Clone, Copy)]
+struct Packed<'a> {
+    tag: u8,
+    number: i64,
+    content: &'a [u8],
+}
 
-    fn push_number(&mut self, number: i64) {
-        let mut buffer = [0; 10];
-        let length = number.encode_var(&mut buffer);
+impl<'a> Packed<'a> {
+    #[inline(always)]
+    fn put(self, field: usize, out: &mut Vec<u8>) {
+        let [low, high] = u16::try_from(field).expect("a table has fewer fields").to_le_bytes();
+        let is_narrow = i32::try_from(self.number).is_ok();
+        let end = out.len() + MAX_HEAD_BYTES - if is_narrow { 4 } else { 0 };
         // In Wasm, a copy whose size is not fixed is a call to the host.
-        let end = self.0.len() + length;
-        self.0.extend_from_slice(&buffer);
-        self.0.truncate(end);
+        out.extend_from_slice(&[low, high, if is_narrow { self.tag } else { self.tag | WIDE }]);
+        out.extend_from_slice(&self.number.to_le_bytes());
+        out.truncate(end);
+        if !self.content.is_empty() {
+            out.extend_from_slice(self.content);
+        }
+    }
+
+    /// Also returns the index of its field.
+    #[inline(always)]
+    fn take(bytes: &mut &'a [u8]) -> Option<(usize, Self)> {
+        let [low, high, tag] = take_array(bytes)?;
+        let number = match tag & WIDE {
+            0 => i32::from_le_bytes(take_array(bytes)?).into(),
+            _ => i64::from_le_bytes(take_array(bytes)?),
+        };
+        let tag = tag & !WIDE;
+        let length = match tag {
+            TEXT | BINARY => number as usize,
+            DATE_TIME | ZONED_DATE_TIME => 8,
+            _ => 0,
+        };
+        Some((u16::from_le_bytes([low, high]).into(), Self { tag, number, content: bytes.split_off(..length)? }))
+    }
+
+    fn rarer_value(mut self) -> Option<Value<'a>> {
+        let mut time = || DateTime::from_timestamp(self.number, u32::from_le_bytes(take_array(&mut self.content)?));
+        Some(match self.tag {
+            BOOLEAN => Value::Boolean(self.number != 0),
+            DATE => Value::Date(NaiveDate::from_epoch_days(self.number as i32)?),
+            DATE_TIME => Value::DateTime(time()?.naive_utc()),
+            ZONED_DATE_TIME => {
+                let (utc, offset) = (time()?, i32::from_le_bytes(take_array(&mut self.content)?));
+                Value::ZonedDateTime(utc.with_timezone(&FixedOffset::east_opt(offset)?))
+            }
+            BINARY => Value::Binary(self.content),
+            _ => return None,
+        })
     }
 }
 
-fn take_value<'a>(bytes: &mut &'a [u8]) -> Option<Value<'a>> {
-    Some(match *bytes.split_off_first()? {
-        FALSE => Value::Boolean(false),
-        TRUE => Value::Boolean(true),
-        INTEGER => Value::Integer(take_number(bytes)?),
-        REAL => Value::Real(f64::from_le_bytes(*bytes.split_off(..8)?.first_chunk()?)),
-        DATE => Value::Date(NaiveDate::from_epoch_days(take_number(bytes)? as i32)?),
-        DATE_TIME => Value::DateTime(take_time(bytes)?),
-        ZONED_DATE_TIME => {
-            let (utc, offset) = (take_time(bytes)?, FixedOffset::east_opt(take_number(bytes)? as i32)?);
-            Value::ZonedDateTime(DateTime::from_naive_utc_and_offset(utc, offset))
-        }
-        TEXT => Value::Text(str::from_utf8(take_bytes(bytes)?).ok()?),
-        BINARY => Value::Binary(take_bytes(bytes)?),
-        _ => return None,
-    })
+#[inline(always)]
+fn take_array<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    let (&array, rest) = bytes.split_first_chunk()?;
+    *bytes = rest;
+    Some(array)
 }
 
-fn take_time(bytes: &mut &[u8]) -> Option<NaiveDateTime> {
-    let (seconds, nanoseconds) = (take_number(bytes)?, take_number(bytes)?);
-    Some(DateTime::from_timestamp(seconds, nanoseconds as u32)?.naive_utc())
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::field::FieldKind;
 
-fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length = take_number(bytes)? as usize;
-    bytes.split_off(..length)
-}
-
-#[inline]
-fn take_number(bytes: &mut &[u8]) -> Option<i64> {
-    let (number, length) = i64::decode_var(bytes)?;
-    *bytes = &bytes[length..];
-    Some(number)
+    #[test]
+    fn every_kind_of_value_comes_back_under_its_new_field() {
+        let parsed = |text, kind| Value::Text(text).cast(kind).unwrap();
+        let all = [
+            Value::Boolean(true),
+            Value::Integer(i32::MIN.into()),
+            Value::Integer(1 << 31),
+            Value::Real(0.0),
+            Value::Real(-0.1),
+            Value::Text(""),
+            Value::Text("Łódź"),
+            Value::Binary(&[0xFF]),
+            parsed("1969-12-31", FieldKind::Date),
+            parsed("2100-02-28T10:30:00.123456789", FieldKind::DateTime),
+            parsed("1969-12-31T23:59:58.25-03:30", FieldKind::ZonedDateTime),
+        ];
+        let mut values = Values::default();
+        all.iter().enumerate().for_each(|(field, &value)| values.push(field, value));
+        let spelled = |(field, value): (usize, Value<'_>)| format!("{field} {value:?}");
+        assert!(values.iter().map(spelled).eq(all.into_iter().enumerate().map(spelled)));
+        let moved = Values::from_bytes(values.as_bytes(), &|field| (field != 6).then_some(field + 300));
+        assert!(moved.iter().eq((300..).zip(all).filter(|&(field, _)| field != 306)));
+    }
 }

@@ -3,6 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use crs::Crs;
+use taskbag_clipper::Bounds;
 
 use super::sink::Sink;
 use crate::error::ReadError;
@@ -45,10 +46,12 @@ pub struct Block {
     pub bytes: u64,
     pub features: u64,
     pub is_count_exact: bool,
+    /// A box around its features, if the file has one.
+    pub bounds: Option<Bounds>,
 }
 
 impl Block {
     pub fn empty() -> Self {
-        Self { range: 0..0, bytes: 0, features: 0, is_count_exact: true }
+        Self { range: 0..0, bytes: 0, features: 0, is_count_exact: true, bounds: None }
     }
 }

@@ -13,9 +13,10 @@ use super::contents::Contents;
 use super::indexed::Block;
 use super::link_report::LinkReport;
 use crate::error::{ContentError, ReadError};
+use crate::model::extent::Extent;
 
 /// A part of a file that can be read alone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     /// In bytes for a text format, and in the format's own units for an indexed one.
     pub(crate) start: u64,
@@ -24,16 +25,18 @@ pub struct Span {
     pub(crate) known_start: Option<Position>,
     bytes: u64,
     features: Option<u64>,
+    extent: Option<Extent>,
 }
 
 impl Span {
     pub(crate) fn of_text(start: u64, end: u64, known_start: Option<Position>) -> Self {
-        Self { start, end, known_start, bytes: end - start, features: None }
+        Self { start, end, known_start, bytes: end - start, features: None, extent: None }
     }
 
     pub(crate) fn of_block(block: &Block) -> Self {
         let features = block.is_count_exact.then_some(block.features);
-        Self { start: block.range.start, end: block.range.end, known_start: None, bytes: block.bytes, features }
+        let extent = block.bounds.map(Extent::from);
+        Self { start: block.range.start, end: block.range.end, known_start: None, bytes: block.bytes, features, extent }
     }
 
     /// About how many bytes the span holds, once they are decompressed.
@@ -44,6 +47,16 @@ impl Span {
     /// Exactly how many features it holds, the skipped ones included, if the format tells.
     pub fn features(&self) -> Option<u64> {
         self.features
+    }
+
+    /// A box around its features, if the file has one.
+    pub fn extent(&self) -> Option<Extent> {
+        self.extent
+    }
+
+    /// The span of an indexed file that has no features. Its reading can stand for that of a span that is left unread.
+    pub fn empty() -> Self {
+        Self::of_block(&Block::empty())
     }
 
     /// Whether to stop at an offset between features. `is_guessable` says that the next span could find it.

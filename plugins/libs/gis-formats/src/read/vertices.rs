@@ -20,6 +20,23 @@ pub fn push(geometry: &mut Geometry, dimension: Dimension, (point, height): Vert
     Ok(())
 }
 
+/// Adds a whole line or ring that has no heights, and ends it.
+#[inline]
+pub fn push_path(
+    geometry: &mut Geometry,
+    dimension: Dimension,
+    points: impl Iterator<Item = Point> + Clone,
+) -> Result<(), ReadError> {
+    if !points.clone().fold(true, |are_finite, [x, y]| are_finite & x.is_finite() & y.is_finite()) {
+        return Err(not_finite());
+    }
+    match dimension {
+        Dimension::Polygon => geometry.polygons.push_ring(points),
+        _ => geometry.lines.push_line(points),
+    }
+    Ok(())
+}
+
 #[cold]
 fn not_finite() -> ReadError {
     ReadError::new(format!("a coordinate is not a finite number; {REPAIR}"))

@@ -78,7 +78,7 @@ impl IndexedHeader for Header {
         let block = |index| {
             let range = index * self.records / count..(index + 1) * self.records / count;
             let features = range.end - range.start;
-            Block { range, bytes: features * self.record_bytes, features, is_count_exact: true }
+            Block { range, bytes: features * self.record_bytes, features, is_count_exact: true, bounds: None }
         };
         Ok((0..count).map(block).collect())
     }

@@ -1,6 +1,7 @@
 //! Reads ISO's well-known binary and PostGIS's extended form. Arcs are divided into segments.
 
 use geometry::{Dimension, Geometry};
+use taskbag_clipper::Point;
 
 use super::codes::Class;
 use crate::error::{REPAIR, ReadError};
@@ -29,6 +30,7 @@ struct Head {
 
 impl WkbReader {
     /// Adds the parts of the geometry in `bytes` to `geometry`.
+    #[inline]
     pub fn read(&mut self, mut bytes: &[u8], geometry: &mut Geometry) -> Result<(), ReadError> {
         self.geometry(&mut bytes, geometry, 0)?;
         if bytes.is_empty() { Ok(()) } else { Err(invalid("has bytes after its end")) }
@@ -69,6 +71,10 @@ impl WkbReader {
         dimension: Dimension,
     ) -> Result<(), ReadError> {
         match head.class {
+            Class::LineString if head.vertex_bytes == size_of::<Point>() && !head.is_big_endian => {
+                let (points, _) = head.vertex_list(bytes)?.as_chunks::<{ size_of::<Point>() }>();
+                return vertices::push_path(geometry, dimension, points.iter().map(|&point| bytemuck::cast(point)));
+            }
             Class::LineString => {
                 for vertex in head.vertices(bytes)? {
                     vertices::push(geometry, dimension, vertex)?;
@@ -130,8 +136,14 @@ impl Head {
     /// Takes a count and that many vertices.
     #[inline]
     fn vertices<'a>(self, bytes: &mut &'a [u8]) -> Result<impl Iterator<Item = Vertex> + use<'a>, ReadError> {
+        Ok(self.vertex_list(bytes)?.chunks_exact(self.vertex_bytes).map(move |vertex| self.vertex(vertex)))
+    }
+
+    /// The same, as their bytes.
+    #[inline]
+    fn vertex_list<'a>(self, bytes: &mut &'a [u8]) -> Result<&'a [u8], ReadError> {
         let length = (self.number(bytes)? as usize).saturating_mul(self.vertex_bytes);
-        Ok(take(bytes, length)?.chunks_exact(self.vertex_bytes).map(move |vertex| self.vertex(vertex)))
+        take(bytes, length)
     }
 
     #[inline(always)]

@@ -40,6 +40,7 @@ impl Totals {
         whole
     }
 
+    #[inline]
     pub(crate) fn add(&mut self, row: &Row<'_>) {
         self.features += 1;
         if let Some(geometry_type) = row.geometry.geometry_type() {

@@ -64,7 +64,13 @@ impl<'a> Path<'a> {
         self.indices().map(move |index| self.points[index])
     }
 
+    /// Its points as its geometry holds them: never reversed, and without the end of a ring.
+    pub fn given_points(self) -> &'a [Point] {
+        self.points
+    }
+
     /// The height of each of its [`points`](Self::points), if the geometry has heights.
+    #[inline]
     pub fn heights(self) -> Option<impl Iterator<Item = f64>> {
         let heights = self.heights?;
         Some(self.indices().map(move |index| heights.get(index).copied().unwrap_or(0.0)))

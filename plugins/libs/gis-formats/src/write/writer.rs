@@ -127,7 +127,7 @@ impl PartWriter<'_> {
         let fields = &self.layer.fields;
         ensure!(row.values.len() == fields.len(), "{} values were given for {} fields", row.values.len(), fields.len());
         let pairs = || row.values.iter().zip(fields);
-        if self.layer.format.keeps_spelling() || pairs().all(|(value, field)| value.is_of(field.kind)) {
+        if pairs().all(|(value, field)| value.is_of(field.kind)) || self.layer.format.keeps_spelling() {
             return self.encoder.write(row);
         }
         // A field that mixes kinds is text, so its numbers and dates must be spelled.

@@ -17,7 +17,9 @@ fn a_table_reads_alike_however_it_was_saved() {
     assert_eq!(clean.geometries(), ["Point 13.5 52", "Point -1 2.25"]);
     assert_eq!((clean.crs.as_deref(), &*clean.rows[1].values["name"]), (Some("EPSG:4326"), "a, \"b\""));
     let delimited = |delimiter: &str| plain.replace(',', delimiter).replace(&format!("a{delimiter}"), "a,");
-    let saved: [Vec<u8>; 8] = [
+    let saved: [Vec<u8>; 10] = [
+        format!("```csv\n{plain}```\n").into(),
+        format!("```\n{plain}```").into(),
         format!("\u{feff}{}", plain.replace('\n', "\r\n")).into(),
         plain.replace('\n', "\r").into(),
         plain.trim_end().into(),
@@ -122,6 +124,7 @@ fn bad_rows_are_refused_with_their_line() {
         (&b"a,1,2\nb,1,2,3\n"[..], "line 3, column 1: this row has 4 cells, but the header names 3"),
         (b"a,1,2\nb,1", "line 3, column 1: the file ends inside this row"),
         (b"\"a,1,2\nb,1,2\n", "line 2, column 1: a quote in this row is never closed"),
+        (b"a,1,2\n```\nThat is all.\n", "line 3, column 1: this line is a Markdown fence"),
         (b"a,1,\n", "line 2, column 1: the lat \"\" is not a number"),
         (b"a,1,inf\n", "line 2, column 1: the lat \"inf\" is not a number"),
         (b"a,52,113\n", "line 2, column 1: no place has the longitude 52 and the latitude 113"),

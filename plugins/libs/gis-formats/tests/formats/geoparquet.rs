@@ -1,7 +1,10 @@
 //! What only Parquet has: its many types, nested columns and checksums.
 
-use gis_formats::FieldKind::{Date, DateTime, Json, Real, Text, ZonedDateTime};
+use crs::AxisOrder;
+use geometry::GeometryRef;
+use gis_formats::FieldKind::{Boolean, Date, DateTime, Integer, Json, Real, Text, ZonedDateTime};
 use gis_formats::{Field, Layer, LayerWriter, MemoryFiles, ReadOptions, Schema, Value};
+use taskbag_clipper::{Bounds, Point};
 
 use crate::binary::seed;
 use crate::support::*;
@@ -72,4 +75,53 @@ fn a_row_group_of_nested_columns_is_cut_into_few_spans() {
     };
     // Each has 40 rows in two groups.
     assert_eq!([spans("plots.parquet"), spans("plots-geoarrow.parquet")], [40, 8]);
+}
+
+/// A file of one row group, with a multipoint and some values in each row.
+fn row_group<'a>(fields: Vec<Field>, rows: impl Iterator<Item = (Vec<Point>, Vec<Value<'a>>)>) -> MemoryFiles {
+    let writer = LayerWriter::new("out.parquet", &Schema { fields, ..Schema::default() }).unwrap();
+    let mut part = writer.part().unwrap();
+    for (points, values) in rows {
+        part.write("", GeometryRef { points: &points, ..GeometryRef::default() }, &values).unwrap();
+    }
+    MemoryFiles::new("out.parquet", writer.finish(vec![part.finish().unwrap()]).unwrap().main.read().unwrap())
+}
+
+#[test]
+fn columns_of_several_pages_come_back_with_their_nulls() {
+    let texts = Vec::from_iter((0..3_000).map(|number| format!("{number:x>200}")));
+    let values = |row: usize| {
+        let all = [Value::Text(&texts[row % 300]), Value::Text(&texts[row]), Value::Boolean(row.is_multiple_of(3))];
+        Vec::from_iter(
+            all.into_iter().zip(5..).map(|(value, gap)| if row.is_multiple_of(gap) { Value::Null } else { value }),
+        )
+    };
+    let names = ["repeated", "distinct", "open"];
+    let fields = [Text, Text, Boolean, Integer].into_iter().zip(names.into_iter().chain(["none"]));
+    let rows = (0..texts.len()).map(|row| (vec![[row as f64, 0.5]], [values(row), vec![Value::Null]].concat()));
+    let files = row_group(fields.map(|(kind, name)| Field::new(name, kind)).collect(), rows);
+    let (table, _) = read_in_spans(&files, &ReadOptions::default(), 400_000).unwrap();
+    assert_eq!(table.rows.len(), texts.len());
+    for (index, row) in table.rows.into_iter().enumerate() {
+        let present = names.into_iter().zip(values(index)).filter(|(_, value)| *value != Value::Null);
+        assert_eq!(row.values, present.map(|(name, value)| (name.to_owned(), value.to_string())).collect());
+        assert_eq!(row.geometry.points, [[index as f64, 0.5]]);
+    }
+}
+
+#[test]
+fn a_row_group_that_may_be_one_large_page_is_not_cut() {
+    let files = row_group(Vec::new(), (0..4).map(|_| (vec![[1.0, 2.0]; 30_000], Vec::new())));
+    assert_eq!(Layer::open(&files, ReadOptions::default()).unwrap().spans(&files, 1).unwrap().len(), 1);
+}
+
+#[test]
+fn a_file_declares_its_extent_unless_its_axes_are_swapped() {
+    let files = row_group(Vec::new(), [vec![[-0.1, 7.0]], vec![], vec![[3.0, 5.0]]].into_iter().map(|at| (at, vec![])));
+    let extent = |axis_order| {
+        Layer::open(&files, ReadOptions { axis_order, ..ReadOptions::default() }).unwrap().declared_extent()
+    };
+    let (declared, exact) = (extent(None).unwrap().bounds(), Bounds::of(&[[-0.1, 5.0], [3.0, 7.0]]));
+    assert!(declared.contains(exact) && Bounds::of(&[[-0.11, 4.99], [3.01, 7.01]]).contains(declared));
+    assert_eq!(extent(Some(AxisOrder::NorthEast)), None);
 }

@@ -32,7 +32,7 @@ fn warn_about_features(layer: &Layer, stats: &LayerStats) {
     if let Some(summary) = stats.skipped.summary() {
         warn(format_args!("{name}: skipped {summary}"));
     }
-    if stats.kept == 0 && stats.filtered > 0 {
+    if stats.kept == 0 && stats.passed_over == 0 && stats.filtered > 0 {
         warn(format_args!("no feature of {name} matches the filter"));
     } else if stats.extent_in_file.bounds().is_empty() {
         warn(format_args!("{name} has no geometry"));

@@ -4,7 +4,7 @@ use std::mem::swap;
 use std::num::NonZeroU64;
 
 use gis_formats::{Feature, Field};
-use gis_input::{Source, Span, SpanRead};
+use gis_input::{Extent, Source, Span, SpanRead};
 use reproject::Reprojection;
 use taskbag_sdk::prelude::*;
 
@@ -26,6 +26,8 @@ pub struct Layer {
     pub(crate) leniency: Leniency,
     /// Its fields, if the file declares none and a survey has found them.
     pub(crate) surveyed_fields: Option<Vec<Field>>,
+    /// Holds all the ground on which its features are needed, if that is not everywhere.
+    pub(crate) window: Option<Extent>,
 }
 
 /// A span whose place in its layer is known.
@@ -67,7 +69,7 @@ pub struct LayerRead {
 
 impl Layer {
     pub(crate) fn new(index: usize, source: Source) -> Self {
-        Self { index, source, reprojection: None, leniency: Leniency::default(), surveyed_fields: None }
+        Self { index, source, reprojection: None, leniency: Leniency::default(), surveyed_fields: None, window: None }
     }
 
     /// The opened file.
@@ -104,6 +106,7 @@ impl Layer {
     /// Stores the features of a span in chunks.
     pub fn store(&self, files: &Files, span: &Span) -> Result<StoredSpan> {
         let mut cleaner = self.cleaner(files)?;
+        let span = &self.needed_of(span, &mut cleaner.stats);
         let (mut builder, mut chunks, mut samples) = (ChunkBuilder::with_capacity(span.bytes()), vec![], vec![]);
         let mut finish = |builder: ChunkBuilder| {
             samples.extend(builder.samples());
@@ -127,9 +130,10 @@ impl Layer {
     ) -> Result<(LayerRead, Vec<String>)> {
         let spans = spans.map(|span| Ok(span?.0));
         let (contents, kept) = self.source.settle(spans, |span| Ok(self.store(files, span)?.0))?;
-        let features: u64 = kept.iter().map(|(.., stats)| u64::from(stats.read)).sum();
+        let count = |of: fn(&LayerStats) -> u32| kept.iter().map(|(.., stats)| u64::from(of(stats))).sum::<u64>();
         ensure!(
-            features <= MAX_STORED_FEATURES,
+            count(|stats| stats.read - stats.passed_over) <= MAX_STORED_FEATURES
+                && count(|stats| stats.read) <= u32::MAX.into(),
             "{} has over {MAX_STORED_FEATURES} features: split it by region",
             self.source.name()
         );
@@ -153,7 +157,7 @@ impl Layer {
         visit: &mut dyn FnMut(&mut Record) -> Result<()>,
     ) -> Result<StreamedSpan> {
         let (mut cleaner, mut record) = (self.cleaner(files)?, Record::default());
-        let reading = self.read(&segment.span, &mut |feature| {
+        let reading = self.read(&self.needed_of(&segment.span, &mut cleaner.stats), &mut |feature| {
             let Some((row, _)) = cleaner.clean(feature)? else { return Ok(()) };
             record.row = segment.rows_before + row;
             swap(&mut record.id, &mut feature.id);
@@ -186,14 +190,35 @@ impl Layer {
         Ok((builder.finish()?, self.fields().map_or(fields, <[Field]>::to_vec), cleaner.stats))
     }
 
+    /// The box around its features in the job's system, which takes a pass over all of them.
+    pub(crate) fn measure(&self, files: &Files) -> Result<Extent> {
+        let mut cleaner = self.unfiltered_cleaner(files)?;
+        self.source.skim(NonZeroU64::MIN, |feature| cleaner.clean(feature).map(drop))?;
+        Ok(cleaner.stats.extent)
+    }
+
+    /// The span itself, or an empty one if it lies outside the window. Its features are then counted in `stats`.
+    fn needed_of(&self, span: &Span, stats: &mut LayerStats) -> Span {
+        let features = span.features().and_then(|features| u32::try_from(features).ok());
+        match (self.window, span.extent(), features) {
+            (Some(window), Some(extent), Some(features))
+                if self.reprojection.is_none() && !window.bounds().intersects(extent.bounds()) =>
+            {
+                (stats.read, stats.passed_over) = (features, features);
+                (stats.extent, stats.extent_in_file) = (extent, extent);
+                span.emptied()
+            }
+            _ => span.clone(),
+        }
+    }
+
     /// `dyn` has the readers compiled once for all their uses.
     fn read(&self, span: &Span, visit: &mut dyn FnMut(&mut Feature) -> Result<()>) -> Result<gis_input::Reading> {
         self.source.read(span, visit)
     }
 
     fn cleaner<'a>(&'a self, files: &'a Files) -> Result<Cleaner<'a>> {
-        let input = &files.layers[self.index];
-        let filter = match (input.filter()?, self.fields()) {
+        let filter = match (files.layers[self.index].filter()?, self.fields()) {
             (Some((option, mut filter)), Some(fields)) => {
                 filter.check(fields).with_context(|| format!("{option}: {}", self.source.name()))?;
                 Some((filter, fields.iter().map(|field| field.name.clone()).collect()))
@@ -201,10 +226,14 @@ impl Layer {
             (Some(_), None) => bail!("a filtered layer must be surveyed first"),
             (None, _) => None,
         };
+        Ok(Cleaner { filter, ..self.unfiltered_cleaner(files)? })
+    }
+
+    fn unfiltered_cleaner<'a>(&'a self, files: &'a Files) -> Result<Cleaner<'a>> {
         Ok(Cleaner {
-            input,
+            input: &files.layers[self.index],
             leniency: self.leniency,
-            filter,
+            filter: None,
             reprojector: self.reprojection.as_ref().map(|each| files.reprojector(each)).transpose()?,
             renumbering: self.surveyed_fields.as_deref().map(Renumbering::new),
             stats: LayerStats::default(),

@@ -22,6 +22,9 @@ const VERTICES_PER_HELD_FEATURE: u64 = 30;
 /// A task that loads the held layer streams this many times its size, to repay that, unless the tasks would be too few.
 const STREAMED_PER_HELD_BYTE: u64 = 3;
 const MIN_STREAMING_TASKS: u64 = 8;
+/// One task reads a layer just to learn its box only if it is this small, and the other layer that many times as large.
+const MAX_MEASURED_BYTES: u64 = 32 << 20;
+const MIN_SIZE_RATIO: u64 = 8;
 
 /// The inputs of a job, ready to be read into one system.
 #[derive(Clone, Serialize, Deserialize)]
@@ -88,6 +91,25 @@ impl Layers {
     /// Passes on a layer's invalid geometry, instead of repairing it.
     pub fn keep_invalid(&mut self, index: usize) {
         self.all[index].leniency.keeps_invalid = true;
+    }
+
+    /// Says that a layer's features are needed only where they meet the box of the other layer. If its file has a box for
+    /// each span, the spans that lie elsewhere are then passed over.
+    pub fn pass_over_distant(&mut self, files: &Files, index: usize) -> Result<()> {
+        let (own, other) = (&self.all[index], &self.all[1 - index]);
+        if own.source.declared_extent().is_none() || own.reprojection.is_some() {
+            return Ok(());
+        }
+        let is_cheap = other.source.size()? <= MAX_MEASURED_BYTES.min(own.source.size()? / MIN_SIZE_RATIO);
+        let window = match other.source.declared_extent().filter(|_| other.reprojection.is_none()) {
+            Some(declared) => declared,
+            None if is_cheap => other.measure(files)?,
+            None => return Ok(()),
+        };
+        // A layer that meets the other nowhere is read, since an empty result still declares the type of its geometry.
+        let is_near = |span: &Span| span.extent().is_some_and(|extent| extent.bounds().intersects(window.bounds()));
+        self.all[index].window = self.spans(index)?.iter().any(is_near).then_some(window);
+        Ok(())
     }
 
     /// Streams a layer instead of storing it, unless there is another that is larger or too large for one task.

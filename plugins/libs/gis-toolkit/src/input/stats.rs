@@ -7,10 +7,13 @@ use taskbag_sdk::prelude::*;
 /// What was found in a span, or in a whole file.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct LayerStats {
-    /// How many features there were, the skipped and filtered ones included.
+    /// How many features there were, those that were skipped, filtered or passed over included.
     pub read: u32,
     /// How many the filter left out.
     pub filtered: u32,
+    /// How many were passed over, because their file's own boxes show that they meet nothing. The extents hold
+    /// those boxes.
+    pub passed_over: u32,
     /// The features that were invalid.
     pub repaired: Findings,
     /// The features that could not be used.
@@ -43,6 +46,7 @@ impl LayerStats {
         self.area += later.area;
         self.read += later.read;
         self.filtered += later.filtered;
+        self.passed_over += later.passed_over;
         self.kept += later.kept;
         self.vertices += later.vertices;
     }
@@ -54,7 +58,14 @@ impl LayerStats {
 
     /// The layer's entry in the job's result.
     pub fn to_json(&self) -> Value {
-        let Self { read, filtered, repaired, skipped, outside, .. } = self;
-        json!({ "read": read, "filtered": filtered, "repaired": repaired, "skipped": skipped, "outside": outside })
+        let Self { read, filtered, passed_over, repaired, skipped, outside, .. } = self;
+        json!({
+            "read": read,
+            "filtered": filtered,
+            "passed_over": passed_over,
+            "repaired": repaired,
+            "skipped": skipped,
+            "outside": outside,
+        })
     }
 }

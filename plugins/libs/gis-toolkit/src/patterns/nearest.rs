@@ -4,6 +4,7 @@
 //! second until no other could hold anything nearer. The subjects are then written in the order of their file.
 
 use gis_formats::Values;
+use rustc_hash::{FxHashMap, FxHashSet};
 use taskbag_clipper::Bounds;
 use taskbag_sdk::prelude::*;
 
@@ -119,7 +120,8 @@ fn search(tool: &dyn NearestTool, job: &Job, subjects: &Selection) -> Result<Run
     let mut subjects = subjects.fetch_unsorted(&|_| None)?;
     subjects.retain(|subject| !subject.geometry.is_empty());
     let mut best = vec![Nearest { metres: tool.max_metres().unwrap_or(f64::INFINITY), row: None }; subjects.len()];
-    let mut values = vec![Values::default(); subjects.len()];
+    // The values of each neighbour that is the best of some subject, by its row.
+    let mut values = FxHashMap::default();
     let mut clusters = clusters(&subjects);
     let mut search = Search::new(job.setup.crs()?, job.extent.bounds(), job.catalogs[1].blocks()?);
     loop {
@@ -135,18 +137,25 @@ fn search(tool: &dyn NearestTool, job: &Job, subjects: &Selection) -> Result<Run
         let (searching, mut found): (Vec<_>, Vec<_>) = indices.iter().map(|&at| (&subjects[at], best[at])).unzip();
         tool.search(&job.setup, &searching, &others, &mut found)?;
         for (index, found) in indices.into_iter().zip(found) {
-            if let Ok(other) = others.binary_search_by_key(&found.row, |other| Some(other.row)) {
-                best[index] = found;
-                values[index].clone_from(&others[other].values);
-            }
+            best[index] = found;
         }
+        let winners = FxHashSet::from_iter(best.iter().filter_map(|found| found.row));
+        values.retain(|row, _| winners.contains(row));
+        values.extend(
+            others.into_iter().filter(|other| winners.contains(&other.row)).map(|each| (each.row, each.values)),
+        );
     }
     let (mut run, mut note) = (RunWriter::default(), Vec::new());
-    for index in (0..subjects.len()).filter(|&index| best[index].row.is_some()) {
+    // A run sorts its notes too, but by comparing bytes, which is slow unless they are in order already.
+    let mut order = Vec::from_iter(subjects.iter().enumerate().map(|(at, each)| u64::from(each.row) << 32 | at as u64));
+    order.sort_unstable();
+    for (row, Nearest { metres, row: neighbour }) in order.into_iter().map(|key| (key >> 32, best[key as u32 as usize]))
+    {
+        let Some(neighbour) = neighbour else { continue };
         note.clear();
-        note.extend(best[index].metres.to_le_bytes());
-        note.extend(values[index].as_bytes());
-        notes::add(&mut run, subjects[index].row, &note);
+        note.extend(metres.to_le_bytes());
+        note.extend(values.get(&neighbour).context("the nearest feature is not one that was offered")?.as_bytes());
+        notes::add(&mut run, row as u32, &note);
     }
     run.finish()
 }
@@ -165,6 +174,6 @@ fn clusters(subjects: &[Record]) -> Vec<Cluster> {
 fn read_note(note: &[u8], values: &mut Values) -> Option<f64> {
     let (metres, packed) = note.split_first_chunk()?;
     values.clear();
-    Values::decode(packed).for_each(|(field, value)| values.push(field, value));
+    values.extend_from_bytes(packed, &Some);
     Some(f64::from_le_bytes(*metres))
 }

@@ -49,12 +49,7 @@ pub fn encode_record(row: u32, id: &str, geometry: GeometryRef<'_>, values: &Val
 
 fn take_record(bytes: &mut &[u8], field: &dyn Fn(usize) -> Option<usize>) -> Option<Record> {
     let (row, id) = (take_number(bytes)?, str::from_utf8(take_bytes(bytes)?).ok()?);
-    let (geometry, mut values) = (take_geometry(bytes)?, Values::default());
-    for (index, value) in Values::decode(take_bytes(bytes)?) {
-        if let Some(index) = field(index) {
-            values.push(index, value);
-        }
-    }
+    let (geometry, values) = (take_geometry(bytes)?, Values::from_bytes(take_bytes(bytes)?, field));
     Some(Record { row, id: id.to_owned(), geometry, values })
 }
 

@@ -28,7 +28,7 @@ impl RTreeObject for RankedEdge {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn envelope(&Edge { ends: [start, end], slack }: &Edge) -> AABB<Position> {
     // `f64::min` is a call in Wasm, and `rstar` compares without it.
     let ends = AABB::from_corners(start.position, end.position);
@@ -68,17 +68,38 @@ impl<'a> Search<'a> {
 
     fn visit_node(&mut self, edge: &Edge, own_box: &AABB<Position>, node: &ParentNode<RankedEdge>) {
         let children = node.children();
-        let gap = |index: usize| squared_gap(own_box, &children[index].envelope());
-        // The nearest child goes first, because it most likely lowers the limit for the others.
-        let gaps = (0..children.len()).map(|index| (index, gap(index)));
-        let Some(nearest) = gaps.min_by(|a, b| a.1.total_cmp(&b.1)) else { return };
-        let others = (0..children.len()).filter(|&index| index != nearest.0).map(|index| (index, gap(index)));
-        for (index, squared_gap) in std::iter::once(nearest).chain(others) {
-            match &children[index] {
-                _ if squared_gap > self.limit * self.limit => {}
-                RTreeNode::Parent(child) => self.visit_node(edge, own_box, child),
-                RTreeNode::Leaf(leaf) => self.compare([edge, &leaf.edge], leaf.rank),
+        let (mut nearest, mut least_gap, mut next_gap) = (0, f64::INFINITY, f64::INFINITY);
+        for (index, child) in children.iter().enumerate() {
+            let gap = squared_gap_to(own_box, child);
+            if gap < least_gap {
+                (nearest, least_gap, next_gap) = (index, gap, least_gap);
+            } else if gap < next_gap {
+                next_gap = gap;
             }
+        }
+        // The nearest child goes first, because it most likely lowers the limit so far that no other matters.
+        if let Some(child) = children.get(nearest).filter(|_| self.reaches(least_gap)) {
+            self.visit_child(edge, own_box, child);
+        }
+        if self.reaches(next_gap) {
+            for (index, child) in children.iter().enumerate() {
+                if index != nearest && self.reaches(squared_gap_to(own_box, child)) {
+                    self.visit_child(edge, own_box, child);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn reaches(&self, squared_gap: f64) -> bool {
+        squared_gap <= self.limit * self.limit
+    }
+
+    #[inline(always)]
+    fn visit_child(&mut self, edge: &Edge, own_box: &AABB<Position>, child: &RTreeNode<RankedEdge>) {
+        match child {
+            RTreeNode::Parent(node) => self.visit_node(edge, own_box, node),
+            RTreeNode::Leaf(leaf) => self.compare([edge, &leaf.edge], leaf.rank),
         }
     }
 
@@ -106,7 +127,15 @@ impl<'a> Search<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
+fn squared_gap_to(own_box: &AABB<Position>, child: &RTreeNode<RankedEdge>) -> f64 {
+    match child {
+        RTreeNode::Parent(node) => squared_gap(own_box, &node.envelope()),
+        RTreeNode::Leaf(leaf) => squared_gap(own_box, &envelope(&leaf.edge)),
+    }
+}
+
+#[inline(always)]
 fn squared_gap(a: &AABB<Position>, b: &AABB<Position>) -> f64 {
     let gap = |axis: usize| {
         let (before, after) = (b.lower()[axis] - a.upper()[axis], a.lower()[axis] - b.upper()[axis]);

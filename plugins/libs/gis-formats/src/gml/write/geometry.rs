@@ -123,6 +123,7 @@ pub fn property_type(types: GeometryTypes) -> (&'static str, &'static str) {
 ///
 /// GDAL reads plain decimals by a shortcut that is exact only to 15 digits, and can so make a valid sliver invalid. An
 /// exponent sends it to its exact parser.
+#[inline(always)]
 fn write_coordinate(out: &mut Vec<u8>, coordinate: f64) {
     const EXACT_LENGTH: usize = 15 + ".".len();
     let digits_start = out.len() + usize::from(coordinate.is_sign_negative());
