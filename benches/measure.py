@@ -125,6 +125,10 @@ def seconds(runs: Sequence[Run]) -> list[float]:
     return [run.seconds for run in runs]
 
 
+def processor_seconds(runs: Sequence[Run]) -> list[float]:
+    return [run.cpu_seconds for run in runs]
+
+
 def ratios(above: Sequence[float], below: Sequence[float]) -> list[float]:
     return [one / other for one, other in zip(above, below, strict=True)]
 

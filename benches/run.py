@@ -7,13 +7,17 @@ from pathlib import Path
 
 from cluster import faults, speed
 from engine import baseline, first_run, predict, ranks, reuse, scraper, tasks, team
-from gis import chart, overlay, tools
+from gis import awkward, chart, overlay, real, tools
 from measure import ROOT, Bench, Figure
 from user_code import programs, python_functions
 
 BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "baseline": baseline.compare,
     "intersection": overlay.intersection,
+    "geoparquet": overlay.geoparquet,
+    "real": real.intersection,
+    "repair": real.repair,
+    "awkward": awkward.growth,
     "union": overlay.union,
     "slots": overlay.slots,
     "sample": overlay.sample,

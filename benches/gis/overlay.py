@@ -1,18 +1,16 @@
 """The overlay against its peers, and against itself."""
 
 import contextlib
-import math
 import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 from gis import postgis
-from measure import ROOT, Bench, Figure, Run, ratios, require, script, seconds, timed
+from measure import ROOT, Bench, Figure, Run, processor_seconds, ratios, require, script, seconds, timed
 
 WORKLOADS = ("uniform", "skewed")
 NAMES = {"geopandas": "GeoPandas", "sedonadb": "SedonaDB", "postgis": "PostGIS"}
-PARQUET = "SedonaDB on GeoParquet"
 
 
 def layers(bench: Bench, workload: str, scale: float, extension: str = "gml") -> list[Path]:
@@ -37,10 +35,12 @@ def peer(name: str, files: list[Path], out: Path, *options: str) -> Run:
     return script("gis.peer_overlay", name, *files, out, *options)
 
 
-def contest(bench: Bench, sides: dict[str, Callable[[Path], Run]]) -> dict[str, list[Run]]:
-    """Runs the sides in turn, and checks that their outputs have the same total area."""
+def contest(
+    bench: Bench, sides: dict[str, Callable[[Path], Run]], key: str = "code", extension: str = "gml"
+) -> dict[str, list[Run]]:
+    """Runs the sides in turn, and checks that their outputs have the same pieces. `key` identifies the features."""
     with bench.scratch() as scratch:
-        outs = {name: scratch / name / ("out.parquet" if name == PARQUET else "out.gml") for name in sides}
+        outs = {name: scratch / name / f"out.{extension}" for name in sides}
 
         def afresh(name: str) -> Run:
             shutil.rmtree(outs[name].parent, ignore_errors=True)
@@ -48,9 +48,34 @@ def contest(bench: Bench, sides: dict[str, Callable[[Path], Run]]) -> dict[str, 
             return sides[name](outs[name])
 
         runs = bench.in_turn({name: partial(afresh, name) for name in sides})
-        areas = {name: float(script("gis.peer_overlay", "area", out).stdout) for name, out in outs.items()}
-    require(math.isclose(min(areas.values()), max(areas.values()), rel_tol=1e-9), f"the areas differ: {areas}")
+        script("gis.compare", key, *outs.values())
     return runs
+
+
+def against_peers(
+    bench: Bench, label: str, files: list[Path], key: str, at_least: float, in_processor_time: float | None = None
+) -> Iterator[Figure]:
+    """The intersection, which every side writes in the format that it reads."""
+    extension = files[0].suffix[1:]
+    # PostGIS is loaded by ogr2ogr, which is often built without GeoParquet.
+    peers = [name for name in NAMES if name in bench.peers and (name != "postgis" or extension == "gml")]
+    sides: dict[str, Callable[[Path], Run]] = {"Taskbag": partial(ours, bench, files)}
+    sides |= {NAMES[name]: partial(peer, name, files) for name in peers}
+    with postgis.server() if "postgis" in peers else contextlib.nullcontext():
+        runs = contest(bench, sides, key, extension)
+    yield from (Figure(f"{label}: {name}", seconds(side), "s") for name, side in runs.items())
+    for name in [name for name in runs if name != NAMES["postgis"]]:
+        yield Figure(f"{label}: cores used by {name}", ratios(processor_seconds(runs[name]), seconds(runs[name])), "")
+    own = runs.pop("Taskbag")
+    yield Figure(f"{label}: peak memory", [run.peak_mib for run in own], "MiB", at_most=512)
+
+    def lead(measure: Callable[[list[Run]], list[float]]) -> list[float]:
+        return ratios([min(each) for each in zip(*map(measure, runs.values()), strict=True)], measure(own))
+
+    if peers:
+        yield Figure(f"{label}: against the fastest peer", lead(seconds), at_least=at_least)
+    if peers and in_processor_time:
+        yield Figure(f"{label}: the same in processor time", lead(processor_seconds), at_least=in_processor_time)
 
 
 def warm_up(bench: Bench) -> None:
@@ -65,23 +90,16 @@ def samples() -> list[Path]:
 
 def intersection(bench: Bench) -> Iterator[Figure]:
     warm_up(bench)
-    scale, peers = 0.1 if bench.is_quick else 1, [name for name in NAMES if name in bench.peers]
     for workload in WORKLOADS:
-        files = layers(bench, workload, scale)
-        sides: dict[str, Callable[[Path], Run]] = {"Taskbag": partial(ours, bench, files)}
-        sides |= {NAMES[name]: partial(peer, name, files) for name in peers}
-        if "sedonadb" in peers:
-            sides[PARQUET] = partial(peer, "sedonadb", layers(bench, workload, scale, "parquet"))
-        with postgis.server() if "postgis" in peers else contextlib.nullcontext():
-            runs = contest(bench, sides)
-        label, own = f"intersection, {workload}", seconds(runs["Taskbag"])
-        yield from (Figure(f"{label}: {name}", seconds(side), "s") for name, side in runs.items())
-        yield Figure(f"{label}: peak memory", [run.peak_mib for run in runs["Taskbag"]], "MiB", at_most=512)
-        if peers:
-            fastest = [min(times) for times in zip(*(seconds(runs[NAMES[name]]) for name in peers), strict=True)]
-            yield Figure(f"{label}: against the fastest peer on GML", ratios(fastest, own), at_least=10)
-        if PARQUET in runs:
-            yield Figure(f"{label}: against {PARQUET}", ratios(seconds(runs[PARQUET]), own), at_least=1)
+        files = layers(bench, workload, 0.1 if bench.is_quick else 1)
+        yield from against_peers(bench, f"intersection, {workload}", files, "code", at_least=12)
+
+
+def geoparquet(bench: Bench) -> Iterator[Figure]:
+    warm_up(bench)
+    for workload in WORKLOADS:
+        files = layers(bench, workload, 0.1 if bench.is_quick else 1, "parquet")
+        yield from against_peers(bench, f"GeoParquet, {workload}", files, "code", at_least=3)
 
 
 def union(bench: Bench) -> Iterator[Figure]:
@@ -105,7 +123,7 @@ def union(bench: Bench) -> Iterator[Figure]:
 def sample(bench: Bench) -> Iterator[Figure]:
     warm_up(bench)
     runs = contest(
-        bench, {"Taskbag": partial(ours, bench, samples()), "GeoPandas": partial(peer, "geopandas", samples())}
+        bench, {"Taskbag": partial(ours, bench, samples()), "GeoPandas": partial(peer, "geopandas", samples())}, "name"
     )
     yield Figure("the sample: Taskbag", seconds(runs["Taskbag"]), "s")
     yield Figure(
@@ -127,7 +145,7 @@ def slots(bench: Bench) -> Iterator[Figure]:
         require(len(features) == 1, f"native and sandboxed features differ: {features}")
         speed_up = ratios(seconds(runs["1 slots"]), seconds(runs["2 slots"]))
         yield Figure(f"{workload}: two slots against one", speed_up, at_least=1.8)
-        cost = ratios([run.cpu_seconds for run in runs["1 slots"]], [run.cpu_seconds for run in runs["native"]])
+        cost = ratios(processor_seconds(runs["1 slots"]), processor_seconds(runs["native"]))
         yield Figure(f"{workload}: CPU time against native", cost, at_most=2)
 
 

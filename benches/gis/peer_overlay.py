@@ -1,13 +1,13 @@
 """Overlays two layers with a peer, file to file. The file names choose the formats.
 
 peer_overlay.py {geopandas,sedonadb,postgis} BASE OVERLAY OUT [--op union]
-peer_overlay.py area FILE
 peer_overlay.py convert FILE OUT.parquet
 """
 
 import argparse
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 # Each peer is imported only when used, so that none pays for the start-up of another.
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     import geopandas
 
 os.environ.update(GML_DOWNLOAD_SCHEMA="NO", GML_DOWNLOAD_WFS_SCHEMA="NO", PROJ_NETWORK="OFF")
+
+CORES = os.cpu_count() or 1
+# Features differ in cost, so there are several batches and row groups for each core.
+PARTS_PER_CORE = 8
+# The default of SedonaDB, which gives each batch of rows to one core.
+MAX_BATCH_ROWS = 8192
 
 
 def read(path: str) -> "geopandas.GeoDataFrame":
@@ -26,13 +32,30 @@ def read(path: str) -> "geopandas.GeoDataFrame":
 
 
 def with_geopandas(base: str, overlay: str, out: str, op: str) -> None:
-    read(base).overlay(read(overlay), how=op, keep_geom_type=True).to_file(out, use_arrow=True)
+    """GEOS runs outside Python's lock, so threads can share an intersection. A union needs both layers whole."""
+    import pandas
+
+    with ThreadPoolExecutor(CORES) as pool:
+        first, second = pool.map(read, (base, overlay))
+        size = len(first) // CORES + 1 if op == "intersection" else len(first)
+        parts = [first.iloc[start : start + size] for start in range(0, len(first), size)]
+        pieces = pool.map(lambda part: part.overlay(second, how=op, keep_geom_type=True), parts)
+        result = pandas.concat(pieces, ignore_index=True)
+    if out.endswith(".parquet"):
+        result.to_parquet(out)
+    else:
+        result.to_file(out, use_arrow=True)
 
 
 def with_sedonadb(base: str, overlay: str, out: str) -> None:
     import sedonadb
 
     database = sedonadb.connect()
+    if base.endswith(".parquet"):
+        rows = min(database.read_parquet(path).count() for path in (base, overlay))
+        batch_rows = min(rows // (CORES * PARTS_PER_CORE) + 1, MAX_BATCH_ROWS)
+        database.sql(f"SET datafusion.execution.batch_size = {batch_rows}").execute()
+        database.sql("SET datafusion.optimizer.repartition_file_min_size = 0").execute()
     columns, shapes = [], []
     for number, path in enumerate((base, overlay), 1):
         table = database.read_parquet(path) if path.endswith(".parquet") else database.read_pyogrio(path)
@@ -69,7 +92,7 @@ def with_postgis(base: str, overlay: str, out: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("action", choices=["geopandas", "sedonadb", "postgis", "area", "convert"])
+    parser.add_argument("action", choices=["geopandas", "sedonadb", "postgis", "convert"])
     parser.add_argument("files", nargs="+")
     parser.add_argument("--op", default="intersection", help="for GeoPandas")
     arguments = parser.parse_args()
@@ -80,10 +103,9 @@ def main() -> None:
             with_sedonadb(base, overlay, out)
         case "postgis", [base, overlay, out]:
             with_postgis(base, overlay, out)
-        case "area", [file]:
-            print(repr(float(read(file).area.sum())))
         case "convert", [file, out]:
-            read(file).to_parquet(out)
+            layer = read(file)
+            layer.to_parquet(out, row_group_size=len(layer) // (CORES * PARTS_PER_CORE) + 1)
         case _:
             parser.error("wrong number of files")
 

@@ -247,6 +247,11 @@ impl Overlay {
         self.add_area || self.add_shares || self.min_area.is_some()
     }
 
+    /// Whether a piece depends only on the parts of its parents that are near it.
+    pub(crate) fn needs_only_parts(&self) -> bool {
+        self.op != Operation::Join && !self.add_shares
+    }
+
     pub(crate) fn draws(&self) -> bool {
         self.map || self.preview.is_some()
     }

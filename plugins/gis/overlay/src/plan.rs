@@ -76,7 +76,13 @@ pub struct Planner {
 impl Planner {
     /// Cuts a pass over one region into units.
     pub fn units(&self, options: &Overlay, pass: Pass, region: Region) -> Result<Vec<WorkUnit>> {
-        let pairing = if options.tests_all_pairs() { Pairing::All } else { Pairing::Nearby };
+        let pairing = if options.tests_all_pairs() {
+            Pairing::All
+        } else if options.needs_only_parts() {
+            Pairing::NearbyParts
+        } else {
+            Pairing::Nearby
+        };
         let mut reach = if options.distance.is_some() { Layout::load(&self.layout)?.reach(options)? } else { None };
         let catalogs = [&self.catalogs[pass.side()], &self.catalogs[pass.side().other()]];
         let mut units = units(catalogs, region, pairing, reach.as_mut(), self.budget)?;

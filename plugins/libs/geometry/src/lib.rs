@@ -6,7 +6,6 @@
 
 mod box_tree;
 mod engine;
-mod grid;
 mod mixed;
 mod model;
 mod node;

@@ -37,6 +37,15 @@ impl Ring {
     }
 
     pub(crate) fn new(source: &[Point], polygon: usize, is_shell: bool) -> Self {
+        Self { polygon, is_shell, ..Self::index(source, Some(is_shell)) }
+    }
+
+    /// Indexes a closed path that may cross itself, and keeps its direction.
+    pub(crate) fn as_given(path: &[Point]) -> Self {
+        Self::index(path, None)
+    }
+
+    fn index(source: &[Point], is_anticlockwise: Option<bool>) -> Self {
         let mut points = Vec::with_capacity(source.len() + 1);
         points.extend_from_slice(source);
         points.extend(source.first());
@@ -45,14 +54,14 @@ impl Ring {
         let edge_count = points.len() - 1;
         // The smallest point always starts a run, so only the runs' starts need comparing.
         let corners = run_starts[..run_boxes.len()].iter().map(|&start| start as usize);
-        if turns_left_at_smallest(&points[..edge_count], corners) != is_shell {
+        if is_anticlockwise.is_some_and(|wanted| turns_left_at_smallest(&points[..edge_count], corners) != wanted) {
             points.reverse();
             run_boxes.reverse();
             run_starts.reverse();
             run_starts.iter_mut().for_each(|start| *start = edge_count as u32 - *start);
         }
         let (run_index, bounds) = (RunIndex::over(&run_boxes), enclose(&run_boxes));
-        Self { points, run_starts, run_boxes, run_index, bounds, polygon, is_shell }
+        Self { points, run_starts, run_boxes, run_index, bounds, polygon: 0, is_shell: true }
     }
 
     /// The points, without the closing one. There are as many edges.
@@ -154,8 +163,11 @@ impl Ring {
         // Searching from the shorter ring is cheap even if the other is huge.
         let is_swapped = self.points.len() > other.points.len();
         let (short, long) = if is_swapped { (other, self) } else { (self, other) };
-        short.run_index.search(&short.run_boxes, long.bounds, &mut |short_run| {
-            long.run_index.search(&long.run_boxes, short.run_boxes[short_run], &mut |long_run| {
+        long.run_index.pairs(
+            &long.run_boxes,
+            &short.run_boxes,
+            |_| 0,
+            |short_run, long_run| {
                 let (own_run, other_run) = if is_swapped { (long_run, short_run) } else { (short_run, long_run) };
                 merge(self.cursor(own_run), other.cursor(other_run), |own, others| {
                     match contact(self.edge(own), other.edge(others)) {
@@ -163,30 +175,36 @@ impl Ring {
                         None => ControlFlow::Continue(()),
                     }
                 })
-            })
-        })
+            },
+        )
     }
 
     /// Two edges that meet, other than neighbours at the vertex between them.
     pub(crate) fn self_contact(&self) -> Option<(Segment, Segment, Contact)> {
+        self.self_contacts(|a, b, contact| ControlFlow::Break((self.edge(a), self.edge(b), contact))).break_value()
+    }
+
+    /// Visits such pairs of edges, as [`contacts`](Self::contacts) does.
+    pub(crate) fn self_contacts<B>(
+        &self,
+        mut visit: impl FnMut(usize, usize, Contact) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
         let last_edge = self.points.len() - 2;
-        let test = |early: usize, late: usize| {
+        let mut test = |early: usize, late: usize| {
             let (a, b) = (self.edge(early), self.edge(late));
             let found = match (early + 1 == late, (early, late) == (0, last_edge)) {
                 (true, _) => doubles_back(a[0], a[1], b[1]),
                 (_, true) => doubles_back(b[0], b[1], a[1]),
                 _ => contact(a, b),
             };
-            found.map_or(ControlFlow::Continue(()), |found| ControlFlow::Break((a, b, found)))
+            found.map_or(ControlFlow::Continue(()), |found| visit(early, late, found))
         };
-        (0..self.run_boxes.len()).find_map(|early| {
-            let mut compare = |late| {
-                let (a, b) = (self.cursor(early), self.cursor(late));
-                let continues_run = late == early + 1 && a.step == b.step;
-                if continues_run { ControlFlow::Continue(()) } else { merge(a, b, test) }
-            };
-            self.run_index.search_from(&self.run_boxes, early + 1, self.run_boxes[early], &mut compare).break_value()
-        })
+        let compare = |early, late| {
+            let (a, b) = (self.cursor(early), self.cursor(late));
+            let continues_run = late == early + 1 && a.step == b.step;
+            if continues_run { ControlFlow::Continue(()) } else { merge(a, b, &mut test) }
+        };
+        self.run_index.pairs(&self.run_boxes, &self.run_boxes, |early| early + 1, compare)
     }
 
     #[inline]
@@ -258,7 +276,8 @@ fn merge<B>(
 
 #[inline]
 fn doubles_back(from: Point, via: Point, to: Point) -> Option<Contact> {
-    (precedes(from, via) != precedes(via, to) && side([from, via], to) == 0.0).then_some(Contact::Overlap(via, to))
+    (precedes(from, via) != precedes(via, to) && side([from, via], to) == 0.0)
+        .then(|| Contact::Overlap(via, if passes_through([via, from], to) { to } else { from }))
 }
 
 fn cut_into_runs(closed: &[Point]) -> (Vec<u32>, Vec<Bounds>) {

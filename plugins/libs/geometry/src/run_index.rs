@@ -32,20 +32,38 @@ impl RunIndex {
         window: Bounds,
         visit: &mut impl FnMut(usize) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        self.search_from(leaves, 0, window, visit)
+        descend(&self.0, leaves, 0..SCAN_LIMIT, 0, window, visit)
     }
 
-    /// As [`search`](Self::search), among the leaves from `first` on.
+    /// Visits each pair of one of `boxes` and a leaf that meet, by their indices. `first_leaf` gives the first leaf to
+    /// pair with each box, and must not decrease. Neighbouring boxes share a search.
     #[inline]
-    pub(crate) fn search_from<B>(
+    pub(crate) fn pairs<B>(
         &self,
         leaves: &[Bounds],
-        first: usize,
-        window: Bounds,
-        visit: &mut impl FnMut(usize) -> ControlFlow<B>,
+        boxes: &[Bounds],
+        first_leaf: impl Fn(usize) -> usize,
+        mut visit: impl FnMut(usize, usize) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        descend(&self.0, leaves, 0..SCAN_LIMIT, first, window, visit)
+        for (group, start) in boxes.chunks(FAN_OUT).zip((0..).step_by(FAN_OUT)) {
+            descend(&self.0, leaves, 0..SCAN_LIMIT, first_leaf(start), enclose(group), &mut |leaf| {
+                let own = meeting(group, leaves[leaf]).map(|place| start + place);
+                own.take_while(|&index| first_leaf(index) <= leaf).try_for_each(|index| visit(index, leaf))
+            })?;
+        }
+        ControlFlow::Continue(())
     }
+}
+
+/// The places of the boxes that meet `window`, among at most [`SCAN_LIMIT`]. A bit mask avoids a branch for each.
+#[inline]
+fn meeting(boxes: &[Bounds], window: Bounds) -> impl Iterator<Item = usize> {
+    let mut hits = boxes.iter().rev().fold(0_u32, |hits, each| hits << 1 | u32::from(each.intersects(window)));
+    std::iter::from_fn(move || {
+        let place = (hits != 0).then_some(hits.trailing_zeros() as usize)?;
+        hits &= hits - 1;
+        Some(place)
+    })
 }
 
 fn descend<B>(
@@ -59,11 +77,7 @@ fn descend<B>(
     let level = levels.last().map_or(leaves, Vec::as_slice);
     let start = nodes.start.max(first_leaf >> (FAN_OUT.ilog2() as usize * levels.len()));
     let boxes = level.get(start..nodes.end.min(level.len())).unwrap_or_default();
-    // A bit mask avoids a branch for each box.
-    let mut hits = boxes.iter().rev().fold(0_u32, |hits, node| hits << 1 | u32::from(node.intersects(window)));
-    while hits != 0 {
-        let node = start + hits.trailing_zeros() as usize;
-        hits &= hits - 1;
+    for node in meeting(boxes, window).map(|place| start + place) {
         match levels.split_last() {
             Some((_, lower)) => {
                 descend(lower, leaves, node * FAN_OUT..(node + 1) * FAN_OUT, first_leaf, window, visit)?

@@ -83,6 +83,13 @@ pub fn crossing_point(a: Segment, b: Segment) -> Point {
     [0, 1].map(|axis| along(axis).clamp(shared.min[axis], shared.max[axis]))
 }
 
+/// Increases along `segment`, for points on it or nearly so. The first element is for the axis that it follows most.
+pub(crate) fn progress([start, end]: Segment, point: Point) -> [f64; 2] {
+    let main = usize::from((end[1] - start[1]).abs() > (end[0] - start[0]).abs());
+    // Adding zero turns -0.0 into 0.0.
+    [main, 1 - main].map(|axis| if start[axis] < end[axis] { point[axis] } else { -point[axis] } + 0.0)
+}
+
 /// What `segment` adds to the winding number at `point`. A point on the segment is treated as lying just east of it,
 /// or just north if the segment is horizontal.
 #[inline]

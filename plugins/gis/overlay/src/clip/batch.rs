@@ -35,12 +35,27 @@ impl Neighbourhood {
 impl Batch {
     /// Adds features, and returns their indices in the order of their file. `column` says where each field is kept.
     pub fn fetch(&mut self, selection: &Selection, column: &dyn Fn(usize) -> Option<usize>) -> Result<Vec<usize>> {
+        self.fetch_near(selection, None, column)
+    }
+
+    /// With a `window`, large polygons are right only within it.
+    pub fn fetch_near(
+        &mut self,
+        selection: &Selection,
+        window: Option<Bounds>,
+        column: &dyn Fn(usize) -> Option<usize>,
+    ) -> Result<Vec<usize>> {
         let first = self.records.len();
-        self.records.append(&mut selection.fetch_unsorted(column)?);
+        self.records.append(&mut selection.fetch_near(window, column)?);
         self.bounds.extend(self.records[first..].iter().map(|record| record.geometry.bounds()));
         let mut indices: Vec<_> = (first..self.records.len()).collect();
         indices.sort_by_cached_key(|&index| self.records[index].row);
         Ok(indices)
+    }
+
+    /// The box around all the features.
+    pub fn extent(&self) -> Bounds {
+        self.bounds.iter().copied().fold(Bounds::EMPTY, Bounds::union)
     }
 
     pub fn geometry(&self, index: usize) -> GeometryRef<'_> {

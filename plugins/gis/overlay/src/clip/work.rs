@@ -41,13 +41,13 @@ impl<'a> Work<'a> {
     }
 
     pub fn whole(&self, unit: &WorkUnit, others: &Selection) -> Result<Part> {
-        let (batch, subjects, others) = self.fetch(unit, others)?;
+        let (batch, subjects, others) = self.fetch(unit, others, needs_cover(unit.pass))?;
         self.run(unit.pass, &batch, &subjects, &others)
     }
 
     /// Does the work on pairs. A piece that depends on all the candidates has to wait for every slice.
     pub fn slice(&self, unit: &WorkUnit, others: &Selection) -> Result<SliceOutput> {
-        let (batch, subjects, others) = self.fetch(unit, others)?;
+        let (batch, subjects, others) = self.fetch(unit, others, false)?;
         let part = match unit.pass {
             Pass::Cut { side, shared, .. } => {
                 self.run(Pass::Cut { side, shared, remainder: false }, &batch, &subjects, &others)?
@@ -100,10 +100,17 @@ impl<'a> Work<'a> {
     }
 
     /// Returns the features, and which of them are subjects and which candidates.
-    fn fetch(&self, unit: &WorkUnit, others: &Selection) -> Result<(Batch, Vec<usize>, Vec<usize>)> {
-        let (mut batch, side) = (Batch::default(), unit.pass.side());
-        let subjects = batch.fetch(&unit.features.subjects, &|field| self.layout.column(side, field))?;
-        let others = batch.fetch(others, &|field| self.layout.column(side.other(), field))?;
+    fn fetch(
+        &self,
+        unit: &WorkUnit,
+        others: &Selection,
+        has_whole_subjects: bool,
+    ) -> Result<(Batch, Vec<usize>, Vec<usize>)> {
+        let (mut batch, side, in_parts) = (Batch::default(), unit.pass.side(), self.options.needs_only_parts());
+        let window = in_parts.then(|| unit.features.extent.bounds());
+        let others = batch.fetch_near(others, window, &|field| self.layout.column(side.other(), field))?;
+        let window = (in_parts && !has_whole_subjects).then(|| batch.extent());
+        let subjects = batch.fetch_near(&unit.features.subjects, window, &|field| self.layout.column(side, field))?;
         Ok((batch, subjects, others))
     }
 
@@ -155,7 +162,7 @@ impl<'a> Work<'a> {
 
     /// The remainder of a heavy subject, or its part inside the overlay.
     fn last_piece(&self, unit: &WorkUnit, covers: &[Geometry]) -> Result<Part> {
-        let (batch, subjects, _) = self.fetch(unit, &Selection::default())?;
+        let (batch, subjects, _) = self.fetch(unit, &Selection::default(), true)?;
         let (parent, side, mut out) = (&batch.records[subjects[0]], unit.pass.side(), self.part_writer()?);
         if unit.pass.keeps_remainder() && batch.is_polygonal(subjects[0]) {
             let left =

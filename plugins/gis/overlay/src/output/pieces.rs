@@ -1,12 +1,17 @@
 //! Stores a part's pieces with their groups, so that the table of areas can count shared ground once.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
+use geometry::polygons::union;
 use gis_formats::{Value, Values};
 use gis_toolkit::Record;
 use gis_toolkit::store::{Chunk, ChunkBuilder, SamplePoint};
-use taskbag_clipper::{Shape, ShapeRef};
+use taskbag_clipper::{Bounds, Shape, ShapeRef};
 use taskbag_sdk::prelude::*;
+
+/// More pieces of one size at one place are stored as their union. Else each would be measured against all the others.
+const MAX_PIECES_AT_PLACE: usize = 12;
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredPieces {
@@ -29,10 +34,8 @@ impl StoredPieces {
 
 #[derive(Default)]
 pub struct PieceWriter {
-    chunk: ChunkBuilder,
-    count: u32,
-    vertices: u64,
-    /// The last piece, which is not stored yet, and its groups.
+    by_place: BTreeMap<(Place, BTreeSet<String>), Vec<Shape>>,
+    /// The last piece, which has no place yet, and its groups.
     shape: Shape,
     groups: BTreeSet<String>,
 }
@@ -44,7 +47,7 @@ impl PieceWriter {
             return;
         }
         if shape != self.shape.view() {
-            self.store_last();
+            self.place_last();
             self.shape.append(shape);
         }
         self.groups.insert(group);
@@ -52,23 +55,45 @@ impl PieceWriter {
 
     /// Returns `None` if there were no pieces.
     pub fn finish(mut self) -> Result<Option<StoredPieces>> {
-        self.store_last();
-        let Self { chunk, count, vertices, .. } = self;
+        self.place_last();
+        let (mut chunk, mut count, mut vertices) = (ChunkBuilder::default(), 0, 0);
+        for ((_, groups), mut shapes) in self.by_place {
+            if shapes.len() > MAX_PIECES_AT_PLACE {
+                let united = union(&Vec::from_iter(shapes.iter().map(Shape::view)));
+                shapes = vec![united.context("cannot unite overlapping pieces for --area-csv")?];
+            }
+            let mut values = Values::default();
+            groups.iter().for_each(|group| values.push(StoredPieces::GROUP_FIELD, Value::Text(group)));
+            for shape in shapes {
+                chunk.push(count, "", shape.view().into(), shape.bounds(), &values);
+                count += 1;
+                vertices += shape.view().points().len() as u64;
+            }
+        }
         if count == 0 {
             return Ok(None);
         }
         Ok(Some(StoredPieces { samples: chunk.samples(), chunk: chunk.finish()?, count, vertices }))
     }
 
-    fn store_last(&mut self) {
+    fn place_last(&mut self) {
         if !self.shape.is_empty() {
-            let mut values = Values::default();
-            self.groups.iter().for_each(|group| values.push(StoredPieces::GROUP_FIELD, Value::Text(group)));
-            self.chunk.push(self.count, "", self.shape.view().into(), self.shape.bounds(), &values);
-            self.count += 1;
-            self.vertices += self.shape.view().points().len() as u64;
+            let key = (Place::of(self.shape.bounds()), take(&mut self.groups));
+            self.by_place.entry(key).or_default().push(take(&mut self.shape));
         }
-        self.shape.clear();
-        self.groups.clear();
+    }
+}
+
+/// The cell that holds the centre of a box, on a grid whose step is the power of two just below the box's size.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    exponent: i32,
+    cell: [i64; 2],
+}
+
+impl Place {
+    fn of(bounds @ Bounds { min, max }: Bounds) -> Self {
+        let exponent = (max[0] - min[0]).max(max[1] - min[1]).log2().floor();
+        Self { exponent: exponent as i32, cell: bounds.center().map(|at| (at / exponent.exp2()).floor() as i64) }
     }
 }

@@ -75,3 +75,35 @@ fn a_comparison_measures_where_the_pieces_lie_and_what_they_came_from() {
     let [same_area, _, other_parents] = measures([right, left]);
     assert!(same_area == area && other_parents != parents);
 }
+
+#[test]
+fn a_polygon_that_is_fetched_in_parts_gives_the_pieces_of_the_whole() {
+    let corner = |index: u32| {
+        let angle = f64::from(index) * TAU / 16_000.0;
+        [angle.cos(), angle.sin()].map(|along| along * (100.0 + (50.0 * angle).sin()))
+    };
+    let coast = [Shape::from_ring((0..16_000).map(corner))];
+    let plots = [square(-9.0, 95.0, 10.0), square(5.0, 95.0, 10.0), square(0.0, 60.0, 5.0)];
+    for (base, overlay) in [(&plots[..], &coast[..]), (&coast, &plots)] {
+        // Shares need the whole of each parent.
+        let [parts, whole] = [false, true].map(|shares| job(base, overlay).option("add-shares", shares).run().unwrap());
+        assert_eq!((pieces(&parts).len(), pieces(&whole).len()), (3, 3));
+        for (part, whole) in pieces(&parts).iter().zip(pieces(&whole)) {
+            assert_near(part.shape.area(), whole.shape.area(), 1e-9);
+        }
+    }
+}
+
+#[test]
+fn a_stack_covers_its_ground_once() {
+    let stack = Vec::from_iter((0..40).map(|step| square(f64::from(step) / 8.0, f64::from(step) / 8.0, 20.0)));
+    let (field, covered) = ([square(-10.0, -10.0, 50.0)], 400.0 + 39.0 * (400.0 - 19.875 * 19.875));
+    assert_eq!(
+        pieces(&job(&field, &stack).option("op", "difference").run().unwrap())[0].shape.area(),
+        2500.0 - covered
+    );
+    let outcome = job(&field, &stack).option("add-area", true).option("area-csv", "areas.csv").run().unwrap();
+    let table = String::from_utf8_lossy(&outcome.outputs["area-csv"]);
+    let total: f64 = table.trim_end().rsplit(',').next().unwrap().parse().unwrap();
+    assert_near(total / pieces(&outcome)[0].number("area_m2"), covered / 400.0, 1e-5);
+}

@@ -1,13 +1,13 @@
 //! Boolean operations on valid polygons. Input vertices keep their exact coordinates.
 
 mod clip;
-mod cropped;
-mod crossings;
-mod nesting;
 mod shared_edges;
 mod slivers;
+mod stack;
+mod stops;
+mod surroundings;
 mod union;
 mod walk;
 
-pub use clip::{clip, difference, intersection};
+pub use clip::{clip, crop, difference, intersection};
 pub use union::union;

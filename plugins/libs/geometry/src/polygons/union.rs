@@ -8,8 +8,11 @@ use std::ops::ControlFlow;
 use taskbag_clipper::{Bounds, Error, Point, PolygonRef, Shape, ShapeRef};
 
 use super::shared_edges::{UnsharedEdges, chains};
+use super::stack::has_stack;
+use super::walk::walk;
 use crate::box_tree::BoxTree;
-use crate::engine::{Operation, combine};
+use crate::engine::{Operation, combine, paths};
+use crate::prepared::Prepared;
 use crate::ring::is_anticlockwise;
 
 /// The most input shapes in one union.
@@ -35,7 +38,7 @@ pub fn union(shapes: &[ShapeRef<'_>]) -> Result<Shape, Error> {
 /// Fewer than [`FAN_IN`] shapes that cover what the given ones do. Each is given with its centre.
 fn partial_unions(placed: &mut [(Point, ShapeRef<'_>)]) -> Result<Vec<Shape>, Error> {
     if placed.len() <= MAX_LEAF_SHAPES {
-        return Ok(vec![unite_at_once(&Vec::from_iter(placed.iter().map(|&(_, shape)| shape)))?]);
+        return Ok(vec![unite(&Vec::from_iter(placed.iter().map(|&(_, shape)| shape)))?]);
     }
     let Bounds { min, max } = placed.iter().fold(Bounds::EMPTY, |all, &(centre, _)| all.union(Bounds::at(centre)));
     let longer_axis = usize::from(max[1] - min[1] > max[0] - min[0]);
@@ -51,7 +54,22 @@ fn unite_results(mut results: Vec<Shape>) -> Result<Shape, Error> {
     if results.len() == 1 {
         return Ok(results.remove(0));
     }
-    unite_at_once(&Vec::from_iter(results.iter().map(Shape::view)))
+    unite(&Vec::from_iter(results.iter().map(Shape::view)))
+}
+
+fn unite(shapes: &[ShapeRef<'_>]) -> Result<Shape, Error> {
+    let boxes = Vec::from_iter(shapes.iter().map(|shape| shape.bounds()));
+    if has_stack(&boxes) { unite_in_pairs(shapes) } else { unite_at_once(shapes) }
+}
+
+fn unite_in_pairs(shapes: &[ShapeRef<'_>]) -> Result<Shape, Error> {
+    if let [only] = shapes {
+        return Ok(only.to_shape());
+    }
+    let (low, high) = shapes.split_at(shapes.len() / 2);
+    let (low, high) = (unite_in_pairs(low)?, unite_in_pairs(high)?);
+    let walked = walk(Operation::Union, &Prepared::new(low.view()), &[&Prepared::new(high.view())]);
+    walked.map_or_else(|| combine(Operation::Union, &paths(low.view()), &paths(high.view())), Ok)
 }
 
 /// Only polygons that are near one of another shape go to the engine, and without the edges that they share.
@@ -73,9 +91,9 @@ fn unite_at_once(shapes: &[ShapeRef<'_>]) -> Result<Shape, Error> {
     }
     let edges = edges.into_sorted_edges();
     if !edges.is_empty() {
-        let paths = chains(&edges, edges.iter().map(|edge| edge[0]).collect());
+        let outlines = chains(&edges, edges.iter().map(|edge| edge[0]).collect());
         drop(edges);
-        united.append(combine(Operation::Difference, &paths, &[])?.view());
+        united.append(combine(Operation::Union, &outlines, &[])?.view());
     }
     Ok(united)
 }

@@ -5,19 +5,11 @@
 use std::mem::take;
 
 use geometry::BoxTree;
+use gis_input::Extent;
+use taskbag_clipper::Bounds;
 
+use super::load::Load;
 use crate::store::Entry;
-
-/// What a feature or a pair costs before its first vertex.
-const OVERHEAD: u64 = 20;
-/// The total cost of typical layers, per vertex of both.
-const COST_PER_VERTEX: u64 = 3;
-/// Below this, a task spends more on requests to the store than on its work.
-const MIN_BUDGET: u64 = 20_000;
-/// This bounds a task's output, and so its memory.
-const MAX_BUDGET: u64 = 1_200_000;
-/// The most vertices that a task loads, not counting its largest feature.
-const MAX_LOADED: u64 = 1_000_000;
 
 /// Subjects, and the features of the other layer that they may meet. Both are indices of entries.
 #[derive(Debug, PartialEq)]
@@ -33,21 +25,18 @@ pub struct Cut {
 pub enum Pairing {
     /// Those whose boxes meet its own.
     Nearby,
-    /// Those of them that come later in [`Entry::size_order`].
+    /// The same, and of large polygons only the parts near it.
+    NearbyParts,
+    /// Those nearby that come later in [`Entry::size_order`].
     Larger,
     /// All of them.
     All,
 }
 
-/// The cost to aim at in each unit, to get about `tasks` units.
-pub fn budget(vertices: u64, tasks: u64) -> u64 {
-    (COST_PER_VERTEX * vertices / tasks).clamp(MIN_BUDGET, MAX_BUDGET)
-}
-
 /// Walks along the curve, and ends a unit whenever it is full.
 pub fn cut(subjects: &[Entry], others: &[Entry], pairing: Pairing, budget: u64) -> Vec<Cut> {
     let tree = BoxTree::new(others.iter().map(Entry::bounds).collect());
-    let mut cutter = Cutter::new(others, budget);
+    let mut cutter = Cutter::new(others, pairing, budget);
     let mut candidates = if pairing == Pairing::All { (0..others.len()).collect() } else { Vec::new() };
     let mut order: Vec<_> = (0..subjects.len()).collect();
     sort_along_curve(&mut order, subjects);
@@ -71,103 +60,84 @@ fn sort_along_curve(indices: &mut [usize], entries: &[Entry]) {
     indices.sort_by_key(|&index| (entries[index].key, entries[index].row));
 }
 
-/// What a task would compute and hold.
-#[derive(Clone, Copy, Default)]
-struct Load {
-    work: u64,
-    vertices: u64,
-    largest: u64,
-}
-
-impl Load {
-    fn of(subject: &Entry) -> Self {
-        let mut load = Self::default();
-        load.add_subject(subject);
-        load
-    }
-
-    fn add_subject(&mut self, subject: &Entry) {
-        self.work += OVERHEAD + u64::from(subject.vertices);
-        self.hold(subject);
-    }
-
-    /// A large shape is prepared once, so a pair costs about as much as its smaller shape.
-    fn add_pair(&mut self, subject: &Entry, other: &Entry) {
-        self.work += OVERHEAD + u64::from(subject.vertices.min(other.vertices));
-    }
-
-    fn hold(&mut self, entry: &Entry) {
-        self.vertices += u64::from(entry.vertices);
-        self.largest = self.largest.max(entry.vertices.into());
-    }
-
-    /// A huge feature raises the budget, so that a task does enough work to repay loading it.
-    fn exceeds(self, budget: u64) -> bool {
-        self.work > budget + self.largest || self.vertices - self.largest > MAX_LOADED
-    }
-
-    fn cost(self) -> u64 {
-        self.work + self.vertices
-    }
-}
-
 struct Cutter<'a> {
     others: &'a [Entry],
+    pairing: Pairing,
     budget: u64,
     cuts: Vec<Cut>,
-    subjects: Vec<usize>,
-    held: Vec<usize>,
+    unit: OpenUnit,
     is_held: Vec<bool>,
+}
+
+/// The unit that is being filled.
+#[derive(Default)]
+struct OpenUnit {
+    subjects: Vec<usize>,
+    extent: Extent,
+    held: Vec<usize>,
+    /// Those that are in sections. How much of them is held grows with the extent, so `load` leaves them out.
+    sectioned: Vec<usize>,
     load: Load,
 }
 
 impl<'a> Cutter<'a> {
-    fn new(others: &'a [Entry], budget: u64) -> Self {
+    fn new(others: &'a [Entry], pairing: Pairing, budget: u64) -> Self {
         let is_held = vec![false; others.len()];
-        Self {
-            others,
-            budget,
-            cuts: Vec::new(),
-            subjects: Vec::new(),
-            held: Vec::new(),
-            is_held,
-            load: Load::default(),
-        }
+        Self { others, pairing, budget, cuts: Vec::new(), unit: OpenUnit::default(), is_held }
     }
 
     fn add(&mut self, index: usize, subject: &Entry, candidates: &mut [usize]) {
         let mut alone = Load::of(subject);
-        for &other in &*candidates {
-            alone.add_pair(subject, &self.others[other]);
-            alone.hold(&self.others[other]);
-        }
+        candidates.iter().for_each(|&other| self.add_candidate(&mut alone, subject, other));
         if alone.exceeds(2 * self.budget) {
             self.end_unit();
             return self.slice(index, subject, candidates);
         }
         // End the unit before or after this subject, whichever leaves it nearer its budget.
-        if self.load.work + alone.work / 2 > self.budget + self.load.largest {
+        let new = candidates.iter().filter(|&&other| self.others[other].sections > 0 && !self.is_held[other]);
+        let mut halfway = self.load(self.unit.extent.bounds().union(subject.bounds()), new);
+        halfway.work += alone.work / 2;
+        if halfway.exceeds(self.budget) {
             self.end_unit();
         }
-        self.subjects.push(index);
-        self.load.work += alone.work;
-        self.load.hold(subject);
+        let unit = &mut self.unit;
+        unit.subjects.push(index);
+        unit.extent.include(subject.bounds());
+        unit.load.work += alone.work;
+        unit.load.hold(subject, None);
         for &other in &*candidates {
             if !std::mem::replace(&mut self.is_held[other], true) {
-                self.held.push(other);
-                self.load.hold(&self.others[other]);
+                unit.held.push(other);
+                match &self.others[other] {
+                    whole @ Entry { sections: 0, .. } => unit.load.hold(whole, None),
+                    _ => unit.sectioned.push(other),
+                }
             }
-        }
-        if self.load.exceeds(self.budget) {
-            self.end_unit();
         }
     }
 
+    fn add_candidate(&self, load: &mut Load, subject: &Entry, other: usize) {
+        load.add_pair(subject, &self.others[other]);
+        load.hold(&self.others[other], self.window(subject.bounds()));
+    }
+
+    /// The load of the open unit, if its subjects had these bounds and it held `more` candidates.
+    fn load<'i>(&'i self, bounds: Bounds, more: impl Iterator<Item = &'i usize>) -> Load {
+        let mut load = self.unit.load;
+        self.unit.sectioned.iter().chain(more).for_each(|&other| load.hold(&self.others[other], self.window(bounds)));
+        load
+    }
+
+    fn window(&self, subjects: Bounds) -> Option<Bounds> {
+        (self.pairing == Pairing::NearbyParts).then_some(subjects)
+    }
+
     fn end_unit(&mut self) {
-        if !self.subjects.is_empty() {
-            self.held.iter().for_each(|&other| self.is_held[other] = false);
-            let (subjects, slices) = (take(&mut self.subjects), vec![take(&mut self.held)]);
-            self.cuts.push(Cut { subjects, slices, cost: take(&mut self.load).cost() });
+        let cost = self.load(self.unit.extent.bounds(), [].iter()).cost();
+        let OpenUnit { subjects, held, .. } = take(&mut self.unit);
+        if !subjects.is_empty() {
+            held.iter().for_each(|&other| self.is_held[other] = false);
+            self.cuts.push(Cut { subjects, slices: vec![held], cost });
         }
     }
 
@@ -177,8 +147,7 @@ impl<'a> Cutter<'a> {
         let mut cut = Cut { subjects: vec![index], slices: Vec::new(), cost: 0 };
         let (mut load, mut start) = (Load::of(subject), 0);
         for (place, &other) in candidates.iter().enumerate() {
-            load.add_pair(subject, &self.others[other]);
-            load.hold(&self.others[other]);
+            self.add_candidate(&mut load, subject, other);
             if load.exceeds(self.budget) || place + 1 == candidates.len() {
                 cut.slices.push(candidates[start..=place].to_vec());
                 cut.cost += load.cost();
@@ -194,11 +163,21 @@ mod tests {
     use taskbag_sdk::Rng;
 
     use super::*;
+    use crate::plan::load::{MAX_BUDGET, MAX_LOADED, MIN_BUDGET};
     use crate::store::curve;
 
     fn square(row: u32, [x, y]: [f32; 2], side: f32, vertices: u32) -> Entry {
         let key = curve::key([x.into(), y.into()]);
-        Entry { key, corners: [x, y, x + side, y + side], row, vertices, start: 0, end: 0 }
+        Entry {
+            key,
+            corners: [x, y, x + side, y + side],
+            row,
+            vertices,
+            sectioned_vertices: 0,
+            sections: 0,
+            start: 0,
+            end: 0,
+        }
     }
 
     fn grid(side: u32) -> Vec<Entry> {
@@ -234,5 +213,12 @@ mod tests {
     fn a_huge_candidate_does_not_give_each_subject_a_task() {
         let cuts = cut(&grid(100), &[square(0, [0.0, 0.0], 100.0, 3_000_000)], Pairing::Nearby, MIN_BUDGET);
         assert_eq!(cuts.len(), 1);
+    }
+
+    #[test]
+    fn subjects_share_out_a_candidate_that_is_in_sections() {
+        let coast = Entry { sectioned_vertices: 3_000_000, sections: 12_000, ..square(0, [0.0, 0.0], 10.0, 3_000_000) };
+        let cuts = cut(&grid(10), &[coast], Pairing::NearbyParts, 100_000);
+        assert!(cuts.len() >= 5 && cuts.iter().all(|cut| cut.cost < 1_500_000), "{cuts:?}");
     }
 }

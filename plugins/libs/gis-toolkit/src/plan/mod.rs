@@ -2,10 +2,12 @@
 
 mod batches;
 mod cut;
+mod load;
 mod region;
 mod units;
 
 pub(crate) use batches::{batches, weight};
-pub use cut::{Pairing, budget};
+pub use cut::Pairing;
+pub use load::budget;
 pub use region::Region;
 pub use units::{Unit, units};

@@ -1,6 +1,8 @@
 //! Pairs the features of one region with those of another layer that they may meet.
 
+use gis_input::Extent;
 use reproject::Reach;
+use taskbag_clipper::Bounds;
 use taskbag_sdk::prelude::*;
 
 use super::cut::{Cut, Pairing, cut};
@@ -14,6 +16,8 @@ pub struct Unit {
     pub subjects: Selection,
     /// How many there are.
     pub subject_count: u64,
+    /// Holds them.
+    pub extent: Extent,
     /// The candidates. There are several slices only for a single heavy subject: one with too many for one task.
     pub slices: Vec<Selection>,
     /// Whether there are any.
@@ -38,6 +42,12 @@ pub fn units(
     let others = others.index(window, |_| true)?;
     let unit = |cut: Cut| Unit {
         subject_count: cut.subjects.len() as u64,
+        extent: cut
+            .subjects
+            .iter()
+            .map(|&index| subjects.entries[index].bounds())
+            .fold(Bounds::EMPTY, Bounds::union)
+            .into(),
         subjects: subjects.select(cut.subjects),
         has_candidates: cut.slices.iter().any(|slice| !slice.is_empty()),
         slices: cut.slices.into_iter().map(|slice| others.select(slice)).collect(),

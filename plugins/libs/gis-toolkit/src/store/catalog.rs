@@ -64,7 +64,7 @@ impl Catalog {
 
     /// Every feature.
     pub fn all(&self) -> Selection {
-        Selection(self.0.iter().map(|stored| stored.select([[0, stored.chunk.records_end()]].into_iter())).collect())
+        Selection(self.0.iter().map(|stored| stored.select([stored.chunk.records()].into_iter())).collect())
     }
 
     /// Fetches the entries whose boxes meet `window` and pass `is_wanted`.

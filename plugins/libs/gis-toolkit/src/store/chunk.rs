@@ -2,6 +2,7 @@
 //!
 //! A chunk is a run of records, sorted along a Hilbert curve so that neighbours on the ground are neighbours in the
 //! blob. Two indexes follow the records: an entry for each record, and a block for each few neighbours.
+//! Large polygons come before the records, in [`sections`]. Each record is followed by the list of its sections, if any.
 
 use std::io::Write;
 use std::ops::Range;
@@ -10,12 +11,14 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 use geometry::GeometryRef;
 use gis_formats::Values;
 use gis_input::Extent;
-use taskbag_clipper::Bounds;
+use taskbag_clipper::{Bounds, ShapeRef};
 use taskbag_sdk::Rng;
 use taskbag_sdk::prelude::*;
 
-use super::curve;
+use super::corners::{Corners, area, round_outwards, to_bounds};
+use super::number::push_bytes;
 use super::record::encode_record;
+use super::{curve, sections};
 
 const FEATURES_PER_SAMPLE: u64 = 128;
 /// One task can hold all the records of a chunk.
@@ -23,12 +26,14 @@ const MAX_CHUNK_FEATURES: usize = 1 << 17;
 const MAX_CHUNK_BYTES: usize = 32 << 20;
 const MAX_BLOCK_FEATURES: u32 = 128;
 const MAX_BLOCK_BYTES: u32 = 64 << 10;
+const MAX_BLOCK_VERTICES: u32 = 4_096;
 
 /// A stored chunk.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Chunk {
-    /// The records, then an [`Entry`] for each in the same order, and then the blocks.
+    /// The sections, the records, then an [`Entry`] for each in the same order, and then the blocks.
     pub blob: Blob,
+    records_start: u64,
     entries_start: u64,
     blocks_start: u64,
     /// Holds the boxes of the entries.
@@ -47,11 +52,15 @@ pub struct Entry {
     /// The place of its centre on the curve.
     pub key: curve::Key,
     /// The minimum x and y and the maximum x and y, rounded outwards.
-    pub corners: [f32; 4],
+    pub corners: Corners,
     /// How many features come before this one: in its span when stored, and in its file once a planner has it.
     pub row: u32,
     /// How many vertices it has.
     pub vertices: u32,
+    /// How many of them are in sections, which can be fetched singly.
+    pub sectioned_vertices: u32,
+    /// How many sections it has.
+    pub sections: u32,
     /// Where its record starts in the chunk.
     pub start: u32,
     /// Where its record ends.
@@ -68,6 +77,15 @@ impl Entry {
         self.corners = round_outwards(bounds);
     }
 
+    /// About how many of the vertices in its sections lie in `window`.
+    #[inline]
+    pub(crate) fn sectioned_vertices_in(&self, window: Bounds) -> u64 {
+        if self.sections == 0 || !self.bounds().intersects(window) {
+            return 0;
+        }
+        (f64::from(self.sectioned_vertices) * area(self.bounds().intersection(window)) / area(self.bounds())) as u64
+    }
+
     /// See [`size_order`].
     pub fn size_order(&self) -> (u64, u32) {
         (box_size(self.corners), self.row)
@@ -80,7 +98,7 @@ impl Entry {
 pub struct Block {
     /// That of its first record.
     pub key: curve::Key,
-    corners: [f32; 4],
+    corners: Corners,
     pub features: u32,
     pub vertices: u32,
     pub start: u32,
@@ -93,7 +111,9 @@ impl Block {
     }
 
     fn has_room(&self) -> bool {
-        self.features < MAX_BLOCK_FEATURES && self.end - self.start < MAX_BLOCK_BYTES
+        self.features < MAX_BLOCK_FEATURES
+            && self.vertices < MAX_BLOCK_VERTICES
+            && self.end - self.start < MAX_BLOCK_BYTES
     }
 
     fn add(&mut self, entry: &Entry) {
@@ -111,24 +131,14 @@ pub fn size_order(bounds: Bounds, row: u32) -> (u64, u32) {
 }
 
 /// The bits of a positive number sort as the number does.
-fn box_size(corners: [f32; 4]) -> u64 {
-    let [left, bottom, right, top] = corners.map(f64::from);
-    ((right - left) * (top - bottom)).to_bits()
-}
-
-fn to_bounds(corners: [f32; 4]) -> Bounds {
-    let [left, bottom, right, top] = corners.map(f64::from);
-    Bounds { min: [left, bottom], max: [right, top] }
-}
-
-fn round_outwards(Bounds { min, max }: Bounds) -> [f32; 4] {
-    let (down, up) = (|value: f64| (value as f32).next_down(), |value: f64| (value as f32).next_up());
-    [down(min[0]), down(min[1]), up(max[0]), up(max[1])].map(|value| value.clamp(f32::MIN, f32::MAX))
+fn box_size(corners: Corners) -> u64 {
+    area(to_bounds(corners)).to_bits()
 }
 
 /// Collects features in the order of their file.
 #[derive(Default)]
 pub struct ChunkBuilder {
+    sections: Vec<u8>,
     records: Vec<u8>,
     entries: Vec<Entry>,
 }
@@ -136,25 +146,31 @@ pub struct ChunkBuilder {
 impl ChunkBuilder {
     /// Records are seldom larger than the `bytes` of text that they come from, and unused capacity costs nothing.
     pub fn with_capacity(bytes: u64) -> Self {
-        Self { records: Vec::with_capacity(bytes.min(MAX_CHUNK_BYTES as u64) as usize), entries: Vec::new() }
+        Self { records: Vec::with_capacity(bytes.min(MAX_CHUNK_BYTES as u64) as usize), ..Self::default() }
     }
 
     /// Adds a feature, whose box is `bounds`.
     pub fn push(&mut self, row: u32, id: &str, geometry: GeometryRef<'_>, bounds: Bounds, values: &Values) {
         let start = self.records.len() as u32;
-        encode_record(row, id, geometry, values, &mut self.records);
+        let sections = sections::store(geometry.polygons, &mut self.sections);
+        let rest =
+            if sections.is_empty() { geometry } else { GeometryRef { polygons: ShapeRef::default(), ..geometry } };
+        encode_record(row, id, rest, values, &mut self.records);
+        push_bytes(cast_slice(&sections), &mut self.records);
         self.entries.push(Entry {
             key: curve::key(bounds.center()),
             corners: round_outwards(bounds),
             row,
             vertices: geometry.vertex_count() as u32,
+            sectioned_vertices: (geometry.vertex_count() - rest.vertex_count()) as u32,
+            sections: sections.len() as u32,
             start,
             end: self.records.len() as u32,
         });
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.entries.len() >= MAX_CHUNK_FEATURES || self.records.len() >= MAX_CHUNK_BYTES
+        self.entries.len() >= MAX_CHUNK_FEATURES || self.sections.len() + self.records.len() >= MAX_CHUNK_BYTES
     }
 
     /// Features are picked by their position alone, so the sample does not depend on where the file was cut.
@@ -170,6 +186,8 @@ impl ChunkBuilder {
             self.entries.first().map_or(0, |first| first.row)..self.entries.last().map_or(0, |last| last.row + 1);
         self.entries.sort_unstable_by_key(|entry| (entry.key, entry.row));
         let (mut records, mut blocks) = (Writer::new(), Vec::<Block>::new());
+        records.write_all(&self.sections)?;
+        let records_start = records.written();
         for entry in &mut self.entries {
             let record = &self.records[entry.start as usize..entry.end as usize];
             entry.start = records.written() as u32;
@@ -186,7 +204,7 @@ impl ChunkBuilder {
         records.write_all(cast_slice(&self.entries))?;
         let blocks_start = records.written();
         records.write_all(cast_slice(&blocks))?;
-        Ok(Chunk { blob: records.finish(), entries_start, blocks_start, extent, rows })
+        Ok(Chunk { blob: records.finish(), records_start, entries_start, blocks_start, extent, rows })
     }
 }
 
@@ -200,9 +218,9 @@ impl Chunk {
         Ok(bytemuck::pod_collect_to_vec(&self.blob.open()?.read_range(self.blocks_start..u64::MAX)?))
     }
 
-    /// Where its records end.
-    pub(super) fn records_end(&self) -> u32 {
-        self.entries_start as u32
+    /// Where its records start and end.
+    pub(super) fn records(&self) -> [u32; 2] {
+        [self.records_start as u32, self.entries_start as u32]
     }
 }
 
@@ -229,7 +247,7 @@ mod tests {
         for entry in entries {
             let mut bytes = &records[entry.start as usize..entry.end as usize];
             let Record { row, geometry, .. } = Record::decode(&mut bytes, &Some).unwrap();
-            assert_eq!((&geometry.polygons, bytes), (&shapes[row as usize], &[][..]));
+            assert_eq!((&geometry.polygons, bytes), (&shapes[row as usize], &[0][..]));
             let block = blocks.iter().find(|block| (block.start..block.end).contains(&entry.start)).unwrap();
             assert!(entry.bounds().contains(geometry.bounds()) && block.bounds().contains(entry.bounds()));
         }

@@ -2,10 +2,13 @@
 
 mod catalog;
 mod chunk;
+mod corners;
 pub mod curve;
 mod number;
+mod ranges;
 mod record;
 mod runs;
+mod sections;
 mod selection;
 
 pub(crate) use catalog::StoredBlock;

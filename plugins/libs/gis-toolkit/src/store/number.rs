@@ -20,14 +20,18 @@ pub fn take_number<N: VarInt>(bytes: &mut &[u8]) -> Option<N> {
     Some(number)
 }
 
+#[inline]
 pub fn push_bytes(bytes: &[u8], out: &mut Vec<u8>) {
-    push_number(bytes.len(), out);
-    if !bytes.is_empty() {
-        out.extend_from_slice(bytes);
+    if bytes.is_empty() {
+        return out.push(0);
     }
+    push_number(bytes.len(), out);
+    out.extend_from_slice(bytes);
 }
 
+#[inline]
 pub fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length: usize = take_number(bytes)?;
+    // Most lengths take one byte, which is not worth a call.
+    let length = if bytes.first()?.is_ascii() { usize::from(*bytes.split_off_first()?) } else { take_number(bytes)? };
     bytes.split_off(..length)
 }

@@ -1,11 +1,13 @@
 //! Some stored features, and how a task fetches them.
 
+use taskbag_clipper::Bounds;
+use taskbag_sdk::Reader;
 use taskbag_sdk::prelude::*;
 
+use super::number::take_bytes;
+use super::ranges::FetchedRanges;
 use super::record::Record;
-
-/// Fetching this much between two runs costs less than another request to the store.
-const MAX_GAP_BYTES: u32 = 32 << 10;
+use super::sections::{self, Section};
 
 /// Some features of a layer.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -33,22 +35,41 @@ impl Selection {
     /// Fetches the features in the order in which they are stored, where neighbours follow one another. `column` gives
     /// each field's values their new index, or `None` to leave them out.
     pub fn fetch_unsorted(&self, column: &dyn Fn(usize) -> Option<usize>) -> Result<Vec<Record>> {
+        self.fetch_near(None, column)
+    }
+
+    /// As [`fetch_unsorted`](Self::fetch_unsorted). With a `window`, large polygons are right only within it, and have no
+    /// heights.
+    pub fn fetch_near(&self, window: Option<Bounds>, column: &dyn Fn(usize) -> Option<usize>) -> Result<Vec<Record>> {
         let mut records = Vec::new();
         for selected in &self.0 {
             let reader = selected.records.open()?;
             let columns: Vec<_> = selected.fields.iter().map(|&field| column(field)).collect();
-            for runs in selected.runs.chunk_by(|[_, end], [start, _]| start - end <= MAX_GAP_BYTES) {
-                let (from, to) = (runs[0][0], runs[runs.len() - 1][1]);
-                let fetched = reader.read_range(from.into()..to.into())?;
-                for [start, end] in runs {
-                    let mut bytes = &fetched[(start - from) as usize..(end - from) as usize];
-                    while !bytes.is_empty() {
-                        let record = Record::decode(&mut bytes, &|field| columns[field])?;
-                        records.push(Record { row: selected.rows_before + record.row, ..record });
+            let fetched = FetchedRanges::fetch(&reader, &selected.runs)?;
+            for &run in &selected.runs {
+                let mut bytes = fetched.get(run);
+                while !bytes.is_empty() {
+                    let mut record = Record::decode(&mut bytes, &|field| columns[field])?;
+                    record.row += selected.rows_before;
+                    let sections = take_bytes(&mut bytes).context("a stored feature is damaged")?;
+                    if !sections.is_empty() {
+                        add_polygons(&mut record, &reader, &bytemuck::pod_collect_to_vec(sections), window)?;
                     }
+                    records.push(record);
                 }
             }
         }
         Ok(records)
     }
+}
+
+fn add_polygons(record: &mut Record, reader: &Reader, sections: &[Section], window: Option<Bounds>) -> Result<()> {
+    record.geometry.polygons = match window {
+        None => sections::fetch(reader, sections)?,
+        Some(window) => {
+            record.geometry.heights = Default::default();
+            sections::fetch_near(reader, sections, window)?
+        }
+    };
+    Ok(())
 }

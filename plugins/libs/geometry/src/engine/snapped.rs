@@ -1,4 +1,4 @@
-//! The general engine: boolean operations on any rings, computed by i_overlay on a 53-bit integer grid.
+//! Combines areas with i_overlay, on a 53-bit integer grid.
 
 use std::collections::BTreeMap;
 
@@ -7,38 +7,17 @@ use i_overlay::core::overlay::{IntOverlayOptions, Overlay, ShapeType};
 use i_overlay::core::overlay_rule::OverlayRule;
 use i_overlay::core::solver::Solver;
 use i_overlay::i_float::int::point::IntPoint;
-use taskbag_clipper::{Bounds, Error, Point, Shape, ShapeRef};
+use taskbag_clipper::{Bounds, Error, Point, Shape};
 
-use crate::grid::Grid;
+use super::grid::Grid;
+use super::operation::{Operation, Path};
 use crate::prepared::Prepared;
 use crate::validity::validate;
 
 /// How many times to leave only the vertices near a flaw snapped to the grid, before leaving all of them snapped.
 const MAX_LOCAL_ATTEMPTS: usize = 8;
 
-/// A closed path, which may cross itself. The last point joins the first.
-pub type Path = Vec<Point>;
-
-/// What to keep of two areas.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    /// What is in both.
-    Intersection,
-    /// What is in the first and not the second.
-    Difference,
-}
-
-/// The rings of a shape, oriented so that they wind once around its interior.
-pub fn paths(shape: ShapeRef<'_>) -> Vec<Path> {
-    Prepared::new(shape).rings().iter().map(|ring| ring.points().to_vec()).collect()
-}
-
-/// Combines two areas, each of which is wherever its paths' winding number is not zero.
-///
-/// The result is valid. Its shells run anticlockwise and its holes clockwise. Vertices of the input keep their exact
-/// coordinates, unless that would make it invalid. They then stay on the grid, whose step is the last digit of the
-/// largest coordinate.
-/// Coordinates must not exceed [`MAX_COORDINATE`](crate::MAX_COORDINATE).
+/// As [`combine`](super::combine()).
 pub fn combine(operation: Operation, first: &[Path], second: &[Path]) -> Result<Shape, Error> {
     let all = || first.iter().chain(second);
     let grid = Grid::over(all().fold(Bounds::EMPTY, |bounds, path| bounds.union(Bounds::of(path))));
@@ -54,6 +33,7 @@ pub fn combine(operation: Operation, first: &[Path], second: &[Path]) -> Result<
     let rule = match operation {
         Operation::Intersection => OverlayRule::Intersect,
         Operation::Difference => OverlayRule::Difference,
+        Operation::Union => OverlayRule::Union,
     };
     let polygons = overlay.overlay(rule, FillRule::NonZero);
     if polygons.is_empty() {

@@ -14,7 +14,7 @@ const MARGIN_OF_SIZE: f64 = 1e-3;
 const MARGIN_OF_COORDINATES: f64 = 1e-11;
 
 /// What some shapes cover within a window.
-pub struct Cropped<'a> {
+pub struct Surroundings<'a> {
     shapes: &'a [&'a Prepared<'a>],
     tree: BoxTree,
     window: Bounds,
@@ -22,7 +22,7 @@ pub struct Cropped<'a> {
     edges: Vec<[Key; 2]>,
 }
 
-impl<'a> Cropped<'a> {
+impl<'a> Surroundings<'a> {
     pub fn around(subject: Bounds, shapes: &'a [&'a Prepared<'a>]) -> Self {
         let window = widen(subject);
         let mut unshared = UnsharedEdges::new();
@@ -51,16 +51,15 @@ impl<'a> Cropped<'a> {
 
     /// Closed paths that, within the window, wind around each point as often as the shapes cover it.
     pub fn paths(&self) -> Vec<Path> {
-        let Bounds { min: south_west, max: north_east } = widen(self.window);
-        let frame = [south_west, [north_east[0], south_west[1]], north_east, [south_west[0], north_east[1]]];
+        let frame = corners(widen(self.window));
         // From a point outside the window, the straight line to this corner stays outside.
         let corner = |[x, y]: Point| if x < self.window.min[0] || y < self.window.min[1] { 0 } else { 2 };
         let mut paths = self.chains();
         for path in &mut paths {
             let (first, last) = (path[0], path[path.len() - 1]);
             if first != last {
-                let corners = if corner(last) == corner(first) { 1 } else { 3 };
-                path.extend(frame.iter().cycle().skip(corner(last)).take(corners));
+                let count = if corner(last) == corner(first) { 1 } else { 3 };
+                path.extend(frame.iter().cycle().skip(corner(last)).take(count));
             }
         }
         // Closing the chains has changed the winding number by the same amount all over the window.
@@ -87,7 +86,13 @@ impl<'a> Cropped<'a> {
     }
 }
 
-fn widen(Bounds { min, max }: Bounds) -> Bounds {
+/// Anticlockwise from the south-west.
+pub fn corners(Bounds { min, max }: Bounds) -> [Point; 4] {
+    [min, [max[0], min[1]], max, [min[0], max[1]]]
+}
+
+/// The box with a margin.
+pub fn widen(Bounds { min, max }: Bounds) -> Bounds {
     let margin = |axis: usize| {
         let largest = min[axis].abs().max(max[axis].abs());
         ((max[axis] - min[axis]) * MARGIN_OF_SIZE).max(largest * MARGIN_OF_COORDINATES)

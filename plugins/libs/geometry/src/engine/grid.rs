@@ -1,4 +1,4 @@
-//! The integer grid that the general engine works on.
+//! The integer grid that i_overlay works on.
 
 use i_overlay::i_float::int::point::IntPoint;
 use taskbag_clipper::{Bounds, Point};
