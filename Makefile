@@ -2,6 +2,7 @@
 
 TOOLS := .tools
 PYTHON := $(TOOLS)/checks/bin
+RELEASE_TOOLS := $(TOOLS)/release/bin
 PYTHON_SDK := $(CURDIR)/sdk/python/src
 # The modules that componentize-py generates, for checking the Python SDK's types.
 BINDINGS := $(CURDIR)/target/python-bindings
@@ -14,10 +15,10 @@ TEST_GUESTS := --package importer --package allocator --package faulty --package
 RELEASE := b83ae3e
 RELEASED := $(CURDIR)/target/released/$(RELEASE)
 APT = $(if $(filter 0,$(shell id -u)),,sudo) apt-get
-ARCHIVE = taskbag-$(lastword $(shell target/release/taskbag --version))-$(shell rustc --print host-tuple)
+OTHER_SYSTEMS := x86_64-pc-windows-gnu aarch64-apple-darwin
 
 .PHONY: run build test test-guests test-host test-console test-python test-shared test-upgrade
-.PHONY: test-python-plugin test-geometry test-formats lint audit soak bench dist wasm-target browser
+.PHONY: test-python-plugin test-geometry test-formats lint lint-workflows check-systems audit soak bench dist wasm-target browser
 
 # Leaves Azure and PostgreSQL out, to build sooner. `make build` includes them.
 run: wasm-target
@@ -43,7 +44,8 @@ test-console: test-host browser tests/console/node_modules
 
 test-python: test-host $(PYTHON)
 	cd sdk/python && TASKBAG_BIN=$(DEBUG_BINARY) PYTHONPATH=$(PYTHON_SDK) $(CURDIR)/$(PYTHON)/python -m unittest discover -s tests
-	PATH=$(CURDIR)/$(PYTHON):$$PATH PYTHONPATH=$(PYTHON_SDK) cargo test --locked --workspace --test e2e guides::python::the_guide_to_functions -- --ignored
+	PATH=$(CURDIR)/$(PYTHON):$$PATH PYTHONPATH=$(PYTHON_SDK) \
+		cargo test --locked --workspace --test e2e guides::python:: -- --ignored --skip the_guide_to_plugins
 
 # It builds and compiles a second Python interpreter, so it is not part of `make test`.
 test-python-plugin: wasm-target
@@ -91,9 +93,20 @@ lint: wasm-target $(PYTHON) tests/console/node_modules
 	rm -rf $(BINDINGS)
 	$(PYTHON)/componentize-py $(addprefix --wit-path ,wit/task wit/folders wit/net $(PYTHON_SDK)/taskbag_sdk/build/wit) \
 		--world taskbag:python/python-plugin bindings $(BINDINGS)
-	MYPYPATH=$(PYTHON_SDK):$(BINDINGS) $(PYTHON)/mypy $(PYTHON_SDK) sdk/templates/python benches tests/check_geometry.py tests/check_formats.py \
-		plugins/libs/crs/tools plugins/libs/gis-formats/tools
+	MYPYPATH=$(PYTHON_SDK):$(BINDINGS) $(PYTHON)/mypy $(PYTHON_SDK) sdk/python/hatch_build.py sdk/templates/python benches release \
+		tests/check_geometry.py tests/check_formats.py plugins/libs/crs/tools plugins/libs/gis-formats/tools
 	npm run --prefix tests/console lint
+
+# Needs micromamba, to install actionlint.
+lint-workflows: $(TOOLS)/actionlint
+	$</bin/actionlint
+
+# Zig compiles the C code for them. No plugin is bundled, since plugins are the same on every system.
+check-systems: $(RELEASE_TOOLS)
+	rustup target add $(OTHER_SYSTEMS)
+	mkdir -p target/no-plugins
+	PATH=$(CURDIR)/$(RELEASE_TOOLS):$$PATH TASKBAG_PREBUILT_PLUGINS=target/no-plugins \
+		cargo-zigbuild check --locked --package taskbag $(addprefix --target ,$(OTHER_SYSTEMS))
 
 # Needs cargo-deny, and the network for its database of advisories.
 audit:
@@ -113,11 +126,8 @@ bench: build $(TOOLS)/peers/bin tests/azurite/node_modules
 	cd plugins && CARGO_TARGET_DIR=$(CURDIR)/target/guests cargo build --release --locked --target $(WASM) $(TEST_GUESTS)
 	PYTHONPATH=$(PYTHON_SDK):$(CURDIR)/benches $(TOOLS)/peers/bin/python benches/run.py $(BENCH)
 
-dist: build
-	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)
-	cp -R target/release/taskbag LICENSE README.md docs samples dist/$(ARCHIVE)
-	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
-	rm -r dist/$(ARCHIVE)
+dist: wasm-target $(RELEASE_TOOLS)
+	$(RELEASE_TOOLS)/python release/build.py
 
 wasm-target:
 	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
@@ -131,13 +141,17 @@ browser:
 	cd $* && npm ci --no-audit --no-fund
 	touch $@
 
+$(TOOLS)/actionlint:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge actionlint
+
 # The validator needs only Python, but its package asks for all of GDAL.
 $(TOOLS)/gdal-utils: | $(PYTHON)
 	$(PYTHON)/pip install --quiet --no-deps --target $@ gdal-utils==3.13.3.0
 
 $(PYTHON): tests/requirements.txt
 $(TOOLS)/peers/bin: benches/requirements.txt
-$(PYTHON) $(TOOLS)/peers/bin:
+$(RELEASE_TOOLS): release/requirements.txt
+$(PYTHON) $(TOOLS)/peers/bin $(RELEASE_TOOLS):
 	python3 -m venv $(@D)
 	$@/pip install --quiet $(addprefix --requirement ,$^) || { rm -r $(@D); exit 1; }
 	touch $@

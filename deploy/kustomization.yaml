@@ -10,7 +10,7 @@ resources:
 images:
   - name: taskbag
     newName: registry.example.com/taskbag
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: taskbag
     literals:

@@ -1,6 +1,7 @@
 //! The commands that run, inspect and change jobs.
 
 mod comparisons;
+mod demo;
 mod disk_usage;
 mod files;
 mod grants;

@@ -58,7 +58,7 @@ fn events_end_with_a_mark_and_resume_after_an_id() {
         assert_eq!(json_lines(values(&request().header("last-event-id", id).send().text(), "data")), data[index + 1..]);
     }
     let batched = server.request("GET", &format!("jobs/{job}/results?batched=true"));
-    let batched = batched.header("accept", "text/event-stream").header("last-event-id", &ids[0]).send().text();
+    let batched = batched.header("accept", "text/event-stream").header("last-event-id", ids[0]).send().text();
     let arrays = json_lines(values(&batched, "data"));
     assert!(arrays.iter().filter_map(|it| it.as_array()).flatten().eq(&data[1..3]), "{batched}");
     assert_eq!(values(&batched, "id").last(), ids.last());

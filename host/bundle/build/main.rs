@@ -1,4 +1,4 @@
-//! Compiles the bundled plugins, and writes the tables that embed them and the SDK's sources.
+//! Compiles the bundled plugins, and writes the tables that embed them, the SDK's sources and the samples.
 
 mod guest_cargo;
 
@@ -41,9 +41,10 @@ fn bundle() -> io::Result<()> {
         Ok(format!("Component {{ name: {name:?}, bytes: include_bytes!({copy:?}), sha256: {sha256:?} }}"))
     })?;
     fs::write(out_dir.join("precompiled.rs"), precompiled(root))?;
-    write_table(&out_dir.join("sources.rs"), &sources(root)?, |name, file| {
-        Ok(format!("({name:?}, include_bytes!({file:?}))"))
-    })
+    let embed = |name: &str, file: &Path| Ok(format!("({name:?}, include_bytes!({file:?}))"));
+    write_table(&out_dir.join("sources.rs"), &sources(root)?, embed)?;
+    let samples = root.join("samples");
+    write_table(&out_dir.join("samples.rs"), &by_path_from(&samples, watched_files(&samples)?)?, embed)
 }
 
 /// The expression that embeds the precompiled code, if there is any.
@@ -77,13 +78,18 @@ fn by_package_name(components: Vec<PathBuf>) -> Table {
 fn sources(root: &Path) -> io::Result<Table> {
     let mut files = watched_files(&root.join("sdk"))?;
     files.extend(watched_files(&root.join("wit"))?);
+    let is_source = |file: &PathBuf| SOURCE_FOLDERS.iter().any(|folder| file.starts_with(root.join(folder)));
+    files.retain(|file| is_source(file) && !file.ends_with("Cargo.lock"));
+    by_path_from(root, files)
+}
+
+/// The paths have `/` between their names on every system.
+fn by_path_from(folder: &Path, files: Vec<PathBuf>) -> io::Result<Table> {
     let mut table = Table::new();
-    for file in files.into_iter().filter(|file| !file.ends_with("Cargo.lock")) {
-        let path = file.strip_prefix(root).map_err(io::Error::other)?;
-        if SOURCE_FOLDERS.iter().any(|folder| path.starts_with(folder)) {
-            let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
-            table.insert(parts.join("/"), file);
-        }
+    for file in files {
+        let path = file.strip_prefix(folder).map_err(io::Error::other)?;
+        let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+        table.insert(parts.join("/"), file);
     }
     Ok(table)
 }

@@ -23,6 +23,9 @@ pub static PRECOMPILED: Option<&[u8]> = include!(concat!(env!("OUT_DIR"), "/prec
 /// The files that a new plugin is built against, each with its path from the repository's root, sorted by path.
 pub static SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
+/// The files that `taskbag demo` writes, each with its path in `samples/`, sorted by path.
+pub static SAMPLES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/samples.rs"));
+
 #[cfg(test)]
 mod tests {
     use sha2::{Digest, Sha256};

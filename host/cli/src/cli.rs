@@ -6,7 +6,7 @@ use clap::{CommandFactory, Parser};
 use taskbag_client::JobRef;
 
 use crate::commands::{
-    automation, bag, bench, data, debug, disk_usage, jobs, plugin, predict, run, serve, store, users, worker,
+    automation, bag, bench, data, debug, demo, disk_usage, jobs, plugin, predict, run, serve, store, users, worker,
 };
 use crate::context::Context;
 
@@ -23,6 +23,8 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Write the samples into a folder, run a job on them, and say what to try next
+    Demo(demo::Demo),
     /// Run a plugin as a job, and write its output files
     Run(run::Run),
     /// Run a plugin on each row of a file, and write the rows with their results
@@ -142,6 +144,7 @@ impl Command {
 
     async fn dispatch(self, context: &Context) -> Result<()> {
         match self {
+            Self::Demo(demo) => demo.run(context).await,
             Self::Run(run) => run.run(context).await,
             Self::Map(map) => map.run(context).await,
             Self::Each(run) => run.each(context).await,

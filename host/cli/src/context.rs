@@ -12,7 +12,7 @@ use taskbag_system::fs::{cache_folder, data_folder};
 use tokio::sync::SetOnce;
 
 use crate::args::Slots;
-use crate::output::{print, print_json, print_stderr};
+use crate::output::{print, print_json, print_stderr, shell_word};
 use crate::pool_client::PoolClient;
 use crate::process::runtime::cores;
 
@@ -187,7 +187,7 @@ impl Context {
             (_, Some(server)) => ("--server", server.clone()),
             _ => return format!("taskbag {words}"),
         };
-        format!("taskbag {words} {option} '{}'", value.replace('\'', r"'\''"))
+        format!("taskbag {words} {option} {}", shell_word(&value))
     }
 }
 

@@ -5,6 +5,7 @@ pub mod bag;
 pub mod bench;
 pub mod data;
 pub mod debug;
+pub mod demo;
 pub mod disk_usage;
 pub mod jobs;
 pub mod plugin;

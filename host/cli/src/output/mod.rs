@@ -4,4 +4,6 @@ pub mod logging;
 pub mod row_printer;
 mod terminal;
 
-pub use terminal::{PipeClosed, count, print, print_json, print_stderr, sanitize, seconds, table, write_out};
+pub use terminal::{
+    PipeClosed, count, print, print_json, print_stderr, sanitize, seconds, shell_word, table, write_out,
+};

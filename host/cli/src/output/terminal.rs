@@ -39,6 +39,11 @@ pub fn sanitize(text: impl Display) -> String {
     text.to_string().replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
 
+/// Quotes `text` for a command that the user may paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 pub fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let rows: Vec<_> = [headings.map(String::from)].into_iter().chain(rows).collect();
     let widths: [_; N] =

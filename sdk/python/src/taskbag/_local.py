@@ -1,35 +1,26 @@
 """A client with a server of its own, on this machine's cores."""
 
 import atexit
+import importlib.metadata
 import json
 import os
 import secrets as tokens
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from . import _supervisor
 from ._client import Client
 from ._errors import TaskbagError
 
 _FOLDER_PREFIX = "taskbag-local-"
-_KEPT = "kept"
 _KEEP_SECONDS = 24 * 60 * 60
-
-# Runs the server until its standard input closes, which it does however Python ends. A store survives any kill.
-_SUPERVISOR = """
-folder=$1; shift
-"$@" 2>"$folder/log" &
-exec >/dev/null
-read -r _
-kill -KILL $!
-wait
-if [ -e "$folder/keep" ]; then mv "$folder/keep" "$folder/kept"; else rm -rf "$folder"; fi
-"""
 
 
 def local(
@@ -57,17 +48,19 @@ class _LocalClient(Client):
         self._store = store or str(self._folder / "store")
         server = [program, "serve", "--json", "--listen", "127.0.0.1:0", "--store", self._store, *options]
         supervisor = subprocess.Popen(
-            ["/bin/sh", "-c", _SUPERVISOR, "taskbag-local", self._folder, *server],
+            [sys.executable, "-I", "-S", _supervisor.__file__, self._folder, *server],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env={"TASKBAG_LOG": "warn", **os.environ, "TASKBAG_TOKEN": token},
             # Ctrl-C, and a notebook's stop button, are for Python alone.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert supervisor.stdin and supervisor.stdout
-        # A forked process would hold the pipe open.
-        os.register_at_fork(after_in_child=supervisor.stdin.close)
+        if sys.platform != "win32":
+            # A forked process would hold the pipe open.
+            os.register_at_fork(after_in_child=supervisor.stdin.close)
         # Dropping the client does not stop the server, since a `Job` may still be in use.
         atexit.register(self.close)
         self._supervisor = supervisor
@@ -75,7 +68,8 @@ class _LocalClient(Client):
             with supervisor.stdout:
                 announced = json.loads(supervisor.stdout.readline() or "{}")
             if "url" not in announced:
-                cause = announced.get("error") or (self._folder / "log").read_text(errors="replace").strip()
+                log = self._folder / _supervisor.LOG
+                cause = announced.get("error") or log.read_text(errors="replace").strip()
                 raise TaskbagError(f"{program} did not start: {cause}")
         except BaseException:
             self.close()
@@ -91,24 +85,34 @@ class _LocalClient(Client):
 
     def _keep_store(self) -> str:
         if self._is_temporary:
-            (self._folder / "keep").touch()
+            (self._folder / _supervisor.KEEP).touch()
         return f" --store {shlex.quote(self._store)}"
 
 
 def _find_program() -> str:
-    name = os.environ.get("TASKBAG_BIN") or "taskbag"
+    name = os.environ.get("TASKBAG_BIN") or _installed_program() or "taskbag"
     if program := shutil.which(name):
         return program
     raise TaskbagError(
-        f"cannot find the program `{name}`: put it on the PATH, as `cargo install --locked --path host/cli` does in "
-        "Taskbag's sources, or set TASKBAG_BIN to its path"
+        f"cannot find the program `{name}`: install Taskbag's wheel for this system, which has it, put it on the PATH, "
+        "or set TASKBAG_BIN to its path"
     )
 
 
+def _installed_program() -> str | None:
+    """The one that came with this package. A notebook's environment is often not on the PATH."""
+    with suppress(importlib.metadata.PackageNotFoundError):
+        for file in importlib.metadata.files("taskbag") or []:
+            if file.name in ("taskbag", "taskbag.exe"):
+                return str(file.locate())
+    return None
+
+
 def _remove_old_stores() -> None:
-    for marker in Path(tempfile.gettempdir()).glob(f"{_FOLDER_PREFIX}*/{_KEPT}"):
+    for marker in Path(tempfile.gettempdir()).glob(f"{_FOLDER_PREFIX}*/{_supervisor.KEPT}"):
         # Another process may be removing it too.
         with suppress(OSError):
             status = marker.stat()
-            if status.st_uid == os.getuid() and time.time() - status.st_mtime > _KEEP_SECONDS:
+            is_own = sys.platform == "win32" or status.st_uid == os.getuid()
+            if is_own and time.time() - status.st_mtime > _KEEP_SECONDS:
                 shutil.rmtree(marker.parent)

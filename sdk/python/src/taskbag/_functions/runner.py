@@ -59,4 +59,6 @@ def _cache_folder() -> Path:
     """The one in which `taskbag` keeps compiled code."""
     if folder := os.environ.get("TASKBAG_CACHE"):
         return Path(folder)
+    if sys.platform == "win32":
+        return Path(os.environ["LOCALAPPDATA"]) / "taskbag/cache"
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "taskbag"

@@ -76,7 +76,7 @@ class Project:
         if has_componentize_py():
             return Path(sys.executable)
         environment = self.folder / _TARGET / f"componentize-py-{COMPONENTIZE_PY_VERSION}"
-        python = environment / "bin/python"
+        python = environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
         if not (environment / ".installed").exists():
             print(f"Installing componentize-py in {environment}.", file=sys.stderr)
             if subprocess.call([sys.executable, "-m", "venv", "--clear", environment], stdout=sys.stderr):
