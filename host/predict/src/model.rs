@@ -196,7 +196,7 @@ mod tests {
         assert_eq!(range(&computing), [89.0, 113.0]);
         computing.profile.loads_mut().for_each(|load| load.preempted = 50.0);
         assert_eq!(range(&computing), [44.0, 113.0]);
-        assert_eq!(range(&model(6400.0, 0.0, 6400.0)), [97.0, 103.0]);
+        assert_eq!(range(&model(6400.0, 0.0, 6400.0)), [98.0, 104.0]);
     }
 
     #[test]

@@ -132,10 +132,10 @@ async fn precompiled_code_runs_without_its_components_or_a_cache() {
 #[tokio::test]
 async fn the_cache_holds_a_manifest_with_the_fields_that_this_build_does_not_know() {
     let folder = tempfile::tempdir().unwrap();
-    let plugin = renamed(&wasm("importer"), "required", "novelty1");
+    let plugin = renamed(&wasm("importer"), "capabilities", "new_features");
     let first = sandbox_caching_in(folder.path()).inspect(plugin.clone()).await.unwrap();
     let entry = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
-    assert_says(&String::from_utf8_lossy(&fs::read(entry).unwrap()), &["novelty1"]);
+    assert_says(&String::from_utf8_lossy(&fs::read(entry).unwrap()), &["new_features"]);
     assert_eq!(sandbox_caching_in(folder.path()).inspect(plugin).await.unwrap(), first);
 }
 

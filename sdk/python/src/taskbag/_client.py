@@ -7,13 +7,13 @@ from typing import Any, Literal, Self, TypeVar, cast, overload
 from urllib.parse import urlencode
 
 from ._errors import JobFailed, TaskFailed
-from ._folders import check_outside, files_below
+from ._files.folders import check_outside, files_below
+from ._files.inputs import companion_extensions
+from ._files.outputs import check_outputs
 from ._forecast import Forecast
 from ._http import Transport, path_segment
-from ._inputs import companion_extensions
 from ._job import Job
 from ._map import MapJob, check_map_settings
-from ._outputs import check_outputs
 from ._pipeline import Pipeline
 from ._requests import Requests, Step, is_local_input, option_specs, upload, with_companions
 from ._types import Json, Schedule, Settings, Status

@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 
 from ._errors import JobFailed, TaskbagError
 from ._events import Event
-from ._folders import unpack
+from ._files.folders import unpack
+from ._files.outputs import staged
 from ._http import Transport, path_segment
 from ._inspection import Comparison, LogLine, Task, TaskState
-from ._outputs import staged
 from ._types import Json, LeasedRow, Row, Status
 
 _MAX_KEYS_PER_REQUEST = 10_000

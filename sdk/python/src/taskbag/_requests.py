@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Self
 
-from ._folders import files_below, folder_form
+from ._files.folders import files_below, folder_form
+from ._files.inputs import companion_extensions, companions_beside, multipart
 from ._http import Transport, path_segment
-from ._inputs import companion_extensions, companions_beside, multipart
 from ._types import Json, Settings
 
 # An input that starts with one of these is in the store already, or will be.

@@ -10,9 +10,9 @@ from shutil import copyfileobj
 from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import quote
 
-from ._errors import TaskbagError
-from ._inputs import check_unchanged, file_version, form_part
-from ._outputs import delete_abandoned_files, staged, sync_all
+from .._errors import TaskbagError
+from .inputs import check_unchanged, file_version, form_part
+from .outputs import delete_abandoned_files, staged, sync_all
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from ._errors import TaskbagError
-from ._types import Json
+from .._errors import TaskbagError
+from .._types import Json
 
 _BLOCK_BYTES = 1 << 20
 
