@@ -18,9 +18,8 @@ def on_empty_cache(bench: Bench, out: Path) -> Run:
 
 def sample(bench: Bench) -> Iterator[Figure]:
     """Only a build that carries the overlay precompiled meets the target."""
-    runs = contest(
-        bench, {"Taskbag": partial(on_empty_cache, bench), "GeoPandas": partial(peer, "geopandas", samples())}
-    )
+    sides = {"Taskbag": partial(on_empty_cache, bench), "GeoPandas": partial(peer, "geopandas", samples())}
+    runs = contest(bench, dict(sides), "name")
     own, theirs = seconds(runs["Taskbag"]), seconds(runs["GeoPandas"])
     yield Figure("the sample on a cold cache: Taskbag", own, "s")
     yield Figure("the sample on a cold cache: against GeoPandas", ratios(theirs, own), at_least=1)
