@@ -40,7 +40,9 @@ pub(super) fn open_exclusively<T>(root: &Path, open: impl Fn() -> Result<T>) -> 
     let opened = retry_while_locked(|| match lock.try_lock() {
         Ok(()) => {
             let opened = initialise_if_new(root).map_err(failure).and_then(|()| open());
-            Some(lock.unlock().map_err(failure).and(opened))
+            // Wine reports an error after it has unlocked, and closing the file unlocks it in any case.
+            lock.unlock().ok();
+            Some(opened)
         }
         Err(TryLockError::WouldBlock) => None,
         Err(TryLockError::Error(error)) => Some(Err(failure(error))),
