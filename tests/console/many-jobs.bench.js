@@ -52,7 +52,10 @@ test("searching and cancelling among many jobs", async (t) => {
   times["first list"].push(await timeInPage(page, { selector: 'nav a[href="#/jobs"]' }, "td .title", "simulator"));
   for (const [trial, tab] of tabs.slice(0, TRIALS).entries()) {
     const name = `survey-${Math.floor((JOBS * trial) / TRIALS)}-x`;
+    // A user acts in the tab that is in front. A browser draws the others only once a second.
+    await page.bringToFront();
     times.search.push(await timeInPage(page, { selector: '[aria-label="Search"]', type: name }, "td .title", name));
+    await tab.bringToFront();
     await press(tab, "Cancel");
     times.cancel.push(await timeInPage(tab, { selector: "dialog .danger" }, ".heading .state", "cancelled"));
   }

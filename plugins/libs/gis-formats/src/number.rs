@@ -2,6 +2,7 @@
 //!
 //! `fast-float2` parses any number and `zmij` writes any, but both need 128-bit products, which are slow in Wasm. So
 //! decimals of up to about 15 digits, which most coordinates are, take fast paths here.
+//! Without them, the uniform benchmark's intersection of GML takes 14% more processor time.
 
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 const SCALES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
