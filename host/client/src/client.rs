@@ -20,6 +20,7 @@ use crate::types::demand::Demand;
 use crate::types::disk_usage::DiskUsage;
 use crate::types::job::{JobInfo, LogLine};
 use crate::types::names::JobRef;
+use crate::types::new_job::NewJob;
 use crate::types::plugin::{PluginRef, PluginVersions, Resolved};
 use crate::types::request::Request;
 use crate::types::status::Status;
@@ -46,10 +47,17 @@ pub trait PreparedJob: Send + Sync {
 
 /// A connection to a pool. The methods take ids and return plain values, so they do not assume access to the store.
 ///
-/// Lists have only what the caller may see. Paths refer to the caller's machine. A method that changes a job returns the job's status just after the change.
+/// Lists have only what the caller may see. Paths refer to the caller's machine. A method that changes a job
+/// returns the job's status just after the change.
 #[async_trait]
 pub trait Client: UserOperations {
     // Jobs.
+
+    /// Finds the plugin and builds the request, for a job that may name no file on this machine.
+    async fn resolve_new_job(&self, job: NewJob) -> Result<(Resolved, Request)> {
+        let (plugin, request) = job.into_request(None)?;
+        Ok((self.resolve(&plugin).await?, request))
+    }
 
     /// Checks a request for a new job. Its input files are uploaded either now, or when it is started.
     async fn prepare_job(&self, plugin: &Resolved, request: Request) -> Result<Box<dyn PreparedJob>>;

@@ -10,10 +10,9 @@ use taskbag_protocol::{Grants, Limits, Spec};
 use utoipa::ToSchema;
 
 use super::names::JobRef;
-use super::plugin::{PluginRef, Resolved};
+use super::plugin::PluginRef;
 use super::request::Request;
 use super::time::parse_time;
-use crate::client::Client;
 use crate::error::{Error, Result};
 use crate::usage_error;
 
@@ -68,12 +67,6 @@ pub struct NewJob {
 }
 
 impl NewJob {
-    /// Finds the plugin and builds the request, for a job that may name no file on this machine.
-    pub async fn resolve(self, client: &dyn Client) -> Result<(Resolved, Request)> {
-        let (plugin, request) = self.into_request(None)?;
-        Ok((client.resolve(&plugin).await?, request))
-    }
-
     /// With a `folder`, the job may name files on this machine, and the paths of its components start there.
     pub(crate) fn into_request(self, folder: Option<&Path>) -> Result<(PluginRef, Request)> {
         if self.results.is_some() && folder.is_none() {

@@ -1,21 +1,11 @@
 //! Submissions that can be repeated. All those with one key use one job id, so only the first creates the record.
 
-use serde::{Deserialize, Serialize};
-
 use super::handle::JobHandle;
-use super::record::{Job, State};
+use super::record::{Job, KeyedSubmission, State};
 use super::spec::{Code, Spec};
 use crate::format::IndexRow;
 use crate::format::layout::SUBMISSION_KEYS;
 use crate::{Digest, Error, Pool, Result, record};
-
-/// What a job's record keeps of its key. A tombstone keeps it too, so that the key's row can be deleted.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct KeyedSubmission {
-    row: String,
-    /// Covers what the job was asked to compute.
-    request: Digest,
-}
 
 impl KeyedSubmission {
     pub(super) fn of(spec: &Spec, code: &Code) -> Option<Self> {

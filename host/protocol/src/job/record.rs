@@ -5,11 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::keys::KeyedSubmission;
 use super::spec::{Code, Component, Limits, Output, Spec};
 use crate::id::ReuseKey;
 use crate::pack::{FIRST_PHASE, ITEM_PHASE};
-use crate::{Content, Error, JobId, Notice, PackId, Timestamp};
+use crate::{Content, Digest, Error, JobId, Notice, PackId, Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -111,6 +110,14 @@ impl Unsent {
     pub(crate) fn is_redo(&self) -> bool {
         matches!(self, Self::Redo(_))
     }
+}
+
+/// What a job's record keeps of its submission's key. A tombstone keeps it too, so that the key's row can be deleted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct KeyedSubmission {
+    pub row: String,
+    /// Covers what the job was asked to compute.
+    pub request: Digest,
 }
 
 impl Job {

@@ -7,8 +7,7 @@ use taskbag_storage::Condition;
 
 use super::batch::Batch;
 use super::handle::JobHandle;
-use super::keys::KeyedSubmission;
-use super::record::{Job, State, Unsent};
+use super::record::{Job, KeyedSubmission, State, Unsent};
 use super::spec::{Code, Spec};
 use crate::{Item, Result, Task, TaskId, record};
 

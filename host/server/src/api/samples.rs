@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::extract::Query;
 use serde::Deserialize;
-use taskbag_client::PluginRef;
+use taskbag_client::{Client, PluginRef};
 use taskbag_client::{NewJob, StoreClient};
 use taskbag_predict::{PredictOptions, PredictionReport};
 use taskbag_replay::{CompareOptions, Comparison, FirstTaskOutcome, RerunGrants};
@@ -97,7 +97,7 @@ pub async fn predict(
         slot_dollars_per_hour: query.slot_price.unwrap_or(PredictOptions::DEFAULT_SLOT_DOLLARS_PER_HOUR),
         ..PredictOptions::default()
     };
-    let (plugin, request) = new.resolve(&server.client).await?;
+    let (plugin, request) = server.client.resolve_new_job(new).await?;
     run_sample(&server, async move |client| taskbag_predict::predict(&client, &plugin, request, &options).await).await
 }
 
@@ -109,7 +109,7 @@ pub async fn predict(
     responses((status = OK, description = "The task's result, or why it failed", body = FirstTaskOutcome))
 )]
 pub async fn check(Shared(server): Shared, Json(new): Json<NewJob>) -> Result<Json<FirstTaskOutcome>> {
-    let (plugin, request) = new.resolve(&server.client).await?;
+    let (plugin, request) = server.client.resolve_new_job(new).await?;
     run_sample(&server, async move |client| taskbag_replay::run_first_task(&client, &plugin, request).await).await
 }
 

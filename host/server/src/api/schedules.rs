@@ -36,7 +36,7 @@ struct NewSchedule {
 )]
 async fn add(Shared(server): Shared, Json(new): Json<NewSchedule>) -> Result<(StatusCode, Json<ScheduleStatus>)> {
     let NewSchedule { name, cron, zone, job } = new;
-    let (plugin, request) = job.resolve(&server.client).await?;
+    let (plugin, request) = server.client.resolve_new_job(job).await?;
     let schedule = server.client.add_schedule(ScheduleTimes { name, cron, zone }, &plugin, request).await?;
     server.client.log_change("add", format!("schedule {}", schedule.name)).await;
     Ok((StatusCode::CREATED, Json(schedule)))

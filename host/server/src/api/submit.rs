@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::http::StatusCode;
-use taskbag_client::NewJob;
+use taskbag_client::{Client, NewJob};
 
 use super::jobs::JobDetail;
 use crate::error::Result;
@@ -14,7 +14,7 @@ use crate::state::Shared;
     responses((status = CREATED, description = "The new job, or the one that has its key", body = JobDetail))
 )]
 pub async fn submit(Shared(server): Shared, Json(new): Json<NewJob>) -> Result<(StatusCode, Json<JobDetail>)> {
-    let (plugin, request) = new.resolve(&server.client).await?;
+    let (plugin, request) = server.client.resolve_new_job(new).await?;
     let job = server.client.prepare(&plugin, request).await?.submit().await?;
     server.client.log_change("submit", format!("job {} of {}", job.id, job.code.plugin.label)).await;
     tracing::info!(job = %job.id, plugin = job.code.plugin.label, "submitted");
