@@ -5,6 +5,7 @@ use taskbag_clipper::{Error, Point, PolygonRef, Shape, ShapeRef};
 use crate::engine::{Operation, Path, combine, paths};
 use crate::predicate::interiors_meet;
 use crate::prepared::Prepared;
+use crate::ring::Ring;
 use crate::validity::{is_usable, validate};
 
 /// A valid shape with the area that `shape` was meant to have, which may be none.
@@ -29,41 +30,73 @@ pub fn mend(shape: ShapeRef<'_>) -> Option<Shape> {
 }
 
 fn try_repair(shape: ShapeRef<'_>) -> Result<Shape, Error> {
-    let mut parts = Vec::new();
+    let mut parts = Shape::new();
     for polygon in shape.polygons() {
         add_polygon(polygon, &mut parts)?;
     }
-    combine(Operation::Difference, &parts, &[])
+    united(parts)
 }
 
-fn add_polygon(polygon: PolygonRef<'_>, parts: &mut Vec<Path>) -> Result<(), Error> {
-    let shell = enclosed(polygon.shell())?;
-    let prepared_shell = Prepared::new(shell.view());
-    let mut holes = Vec::new();
-    for ring in polygon.holes() {
-        let hole = enclosed(ring)?;
-        let prepared = Prepared::new(hole.view());
-        let takes_area = interiors_meet(&prepared_shell, &prepared);
-        if takes_area { &mut holes } else { &mut *parts }.extend(paths(hole.view()));
-    }
-    let shell = paths(shell.view());
-    if holes.is_empty() {
-        parts.extend(shell);
+/// Adds valid polygons, which may overlap one another.
+fn add_polygon(polygon: PolygonRef<'_>, parts: &mut Shape) -> Result<(), Error> {
+    let whole = Shape::from_polygons([polygon.rings().map(|ring| ring.iter().copied())]);
+    if validate(whole.view()).is_ok() {
+        parts.push_polygon(paths(whole.view()));
         return Ok(());
     }
+    drop(whole);
+    let shell = [usable(polygon.shell())];
+    let holes = polygon.holes().map(enclosed).collect::<Result<_, _>>()?;
+    let (holes, strays) = separate_strays(&shell[0], holes)?;
+    strays.iter().for_each(|stray| parts.append(stray.view()));
+    let holes = Vec::from_iter(holes.into_iter().flat_map(|hole| paths(hole.view())));
     let mut rest = combine(Operation::Difference, &shell, &holes)?;
-    if rest.is_empty() {
+    if rest.is_empty() && !holes.is_empty() {
         // The shell lies inside its hole, so they were listed the wrong way round.
         rest = combine(Operation::Difference, &holes, &shell)?;
     }
-    parts.extend(paths(rest.view()));
+    parts.append(rest.view());
     Ok(())
 }
 
+/// Returns the holes that take some area from `shell`, and then those that take none.
+fn separate_strays(shell: &[Point], holes: Vec<Shape>) -> Result<(Vec<Shape>, Vec<Shape>), Error> {
+    if shell.is_empty() || holes.is_empty() {
+        return Ok((Vec::new(), holes));
+    }
+    // One vertex inside the shell settles most holes, and then the shell needs no repair of its own.
+    let ring = Ring::as_given(shell);
+    let is_inside = |&point: &Point| ring.winding(point) != 0 && ring.node_at(point).edges.is_empty();
+    let (mut taking, unsettled): (Vec<_>, Vec<_>) =
+        holes.into_iter().partition(|hole| hole.view().points().iter().any(is_inside));
+    let mut strays = Vec::new();
+    if unsettled.iter().any(|hole| !hole.is_empty()) {
+        let shell = enclosed(shell)?;
+        let shell = Prepared::new(shell.view());
+        for hole in unsettled {
+            if interiors_meet(&shell, &Prepared::new(hole.view())) { &mut taking } else { &mut strays }.push(hole);
+        }
+    }
+    Ok((taking, strays))
+}
+
+fn united(polygons: Shape) -> Result<Shape, Error> {
+    if validate(polygons.view()).is_ok() {
+        return Ok(polygons);
+    }
+    let paths = paths(polygons.view());
+    drop(polygons);
+    combine(Operation::Difference, &paths, &[])
+}
+
 fn enclosed(ring: &[Point]) -> Result<Shape, Error> {
-    let shape = Shape::from_ring(ring.iter().copied().filter(|&point| is_usable(point)));
+    let shape = Shape::from_ring(usable(ring));
     match validate(shape.view()) {
         Ok(()) => Ok(shape),
         Err(_) => combine(Operation::Difference, &[shape.view().points().to_vec()], &[]),
     }
+}
+
+fn usable(ring: &[Point]) -> Path {
+    ring.iter().copied().filter(|&point| is_usable(point)).collect()
 }

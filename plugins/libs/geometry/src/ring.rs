@@ -1,12 +1,12 @@
 //! One ring, indexed for searches among its edges.
 
 use std::convert::Infallible;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use taskbag_clipper::{Bounds, Point};
 
 use crate::node::{Node, Side};
-use crate::run_index::{RunIndex, enclose};
+use crate::run_index::{RayHit, RunIndex, enclose};
 use crate::segment::{Contact, Segment, bounds, contact, passes_through, precedes, side, winding};
 
 /// Longer runs mean fewer boxes, but looser ones.
@@ -85,16 +85,16 @@ impl Ring {
     /// Visits each edge whose box meets `window`, in order.
     #[inline]
     pub fn for_each_edge(&self, window: Bounds, mut visit: impl FnMut(Segment)) {
-        self.for_each_run(window, |run| {
-            let edges = self.run(run).windows(2).map(|ends| [ends[0], ends[1]]);
-            edges.filter(|&edge| bounds(edge).intersects(window)).for_each(&mut visit);
+        let ControlFlow::<Infallible>::Continue(()) = self.run_index.search(&self.run_boxes, window, &mut |run| {
+            self.run_edges(run).filter(|&edge| bounds(edge).intersects(window)).for_each(&mut visit);
+            ControlFlow::Continue(())
         });
     }
 
     /// Breaks at the first edge whose box meets `window`.
     pub(crate) fn find_edge(&self, window: Bounds) -> ControlFlow<()> {
         self.run_index.search(&self.run_boxes, window, &mut |run| {
-            let is_near = self.run(run).windows(2).any(|ends| bounds([ends[0], ends[1]]).intersects(window));
+            let is_near = self.run_edges(run).any(|edge| bounds(edge).intersects(window));
             if is_near { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })
     }
@@ -111,8 +111,12 @@ impl Ring {
     /// The ring's contribution to the winding number at `point`. See [`winding`] for points on the ring.
     pub(crate) fn winding(&self, point: Point) -> i32 {
         let mut sum = 0;
-        self.for_each_run(Bounds { min: point, max: [f64::INFINITY, point[1]] }, |run| {
-            sum += self.run(run).windows(2).map(|ends| winding([ends[0], ends[1]], point)).sum::<i32>();
+        let ControlFlow::<Infallible>::Continue(()) = self.run_index.cast_ray(&self.run_boxes, point, &mut |hit| {
+            sum += match hit {
+                RayHit::East(runs) => self.winding_west_of(runs, point),
+                RayHit::Around(run) => self.run_edges(run).map(|edge| winding(edge, point)).sum(),
+            };
+            ControlFlow::Continue(())
         });
         sum
     }
@@ -120,21 +124,27 @@ impl Ring {
     /// Flips `is_inside` each time that a ray from `point` to the east crosses the ring. Breaks if it starts on the ring.
     #[inline]
     pub(crate) fn cross_eastwards(&self, point: Point, is_inside: &mut bool) -> ControlFlow<()> {
-        self.run_index.search(&self.run_boxes, Bounds { min: point, max: [f64::INFINITY, point[1]] }, &mut |run| {
-            let points = self.run(run);
-            if self.run_boxes[run].min[0] > point[0] {
-                // The ray passes the whole run, so only the run's ends matter.
-                *is_inside ^= (points[0][1] <= point[1]) != (points[points.len() - 1][1] <= point[1]);
-                return ControlFlow::Continue(());
-            }
-            for edge in points.windows(2).map(|ends| [ends[0], ends[1]]) {
-                if passes_through(edge, point) {
-                    return ControlFlow::Break(());
+        self.run_index.cast_ray(&self.run_boxes, point, &mut |hit| {
+            match hit {
+                RayHit::East(runs) => *is_inside ^= self.winding_west_of(runs, point) != 0,
+                RayHit::Around(run) => {
+                    for edge in self.run_edges(run) {
+                        if passes_through(edge, point) {
+                            return ControlFlow::Break(());
+                        }
+                        *is_inside ^= winding(edge, point) != 0;
+                    }
                 }
-                *is_inside ^= winding(edge, point) != 0;
             }
             ControlFlow::Continue(())
         })
+    }
+
+    /// What `runs` add to the winding number at a point that is west of them all. Only their two ends matter.
+    #[inline]
+    fn winding_west_of(&self, runs: Range<usize>, point: Point) -> i32 {
+        let is_below = |run: usize| self.points[self.run_starts[run] as usize][1] <= point[1];
+        i32::from(is_below(runs.start)) - i32::from(is_below(runs.end))
     }
 
     /// The edges of this ring that meet at `point`.
@@ -208,16 +218,9 @@ impl Ring {
     }
 
     #[inline]
-    fn for_each_run(&self, window: Bounds, mut visit: impl FnMut(usize)) {
-        let ControlFlow::<Infallible>::Continue(()) = self.run_index.search(&self.run_boxes, window, &mut |run| {
-            visit(run);
-            ControlFlow::Continue(())
-        });
-    }
-
-    #[inline]
-    fn run(&self, run: usize) -> &[Point] {
-        &self.points[self.run_starts[run] as usize..=self.run_starts[run + 1] as usize]
+    fn run_edges(&self, run: usize) -> impl Iterator<Item = Segment> {
+        let points = &self.points[self.run_starts[run] as usize..=self.run_starts[run + 1] as usize];
+        points.windows(2).map(|ends| [ends[0], ends[1]])
     }
 
     #[inline]
@@ -312,4 +315,33 @@ fn turns_left_at_smallest(ring: &[Point], corners: impl Iterator<Item = usize>) 
         corners.reduce(|smallest, corner| if precedes(ring[corner], ring[smallest]) { corner } else { smallest });
     smallest
         .is_some_and(|at| side([ring[(at + ring.len() - 1) % ring.len()], ring[at]], ring[(at + 1) % ring.len()]) > 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn the_index_gives_the_winding_number_of_every_edge() {
+        let mut rng = Rng::with_seed(1);
+        let step = |at: &mut Point, _| {
+            *at = at.map(|coordinate| coordinate + f64::from(rng.i8(-2..=2)));
+            Some(*at)
+        };
+        let ring = Ring::as_given(&Vec::from_iter((0..3_000).scan([0.0; 2], step)));
+        let edges = || (0..ring.points().len()).map(|index| ring.edge(index));
+        let mut wound = 0;
+        for point in ring.points().iter().step_by(7).flat_map(|&[x, y]| [[x, y], [x + 0.25, y], [x - 3.5, y + 0.5]]) {
+            let expected: i32 = edges().map(|edge| winding(edge, point)).sum();
+            assert_eq!(ring.winding(point), expected, "{point:?}");
+            let mut is_inside = false;
+            let is_on_ring = ring.cross_eastwards(point, &mut is_inside).is_break();
+            assert_eq!(is_on_ring, edges().any(|edge| passes_through(edge, point)), "{point:?}");
+            assert!(is_on_ring || is_inside == (expected % 2 != 0), "{point:?}");
+            wound += usize::from(expected != 0);
+        }
+        assert!(wound > 100, "{wound}");
+    }
 }

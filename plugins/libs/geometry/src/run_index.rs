@@ -4,7 +4,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use taskbag_clipper::Bounds;
+use taskbag_clipper::{Bounds, Point};
 
 const FAN_OUT: usize = 8;
 /// So few boxes are quicker to scan than to index, and their hits fit one mask.
@@ -13,6 +13,14 @@ const SCAN_LIMIT: usize = u32::BITS as usize;
 /// The levels above a list of boxes whose neighbours in the list are neighbours in the plane.
 #[derive(Debug, Default)]
 pub(crate) struct RunIndex(Vec<Vec<Bounds>>);
+
+/// What a ray to the east meets.
+pub(crate) enum RayHit {
+    /// A leaf whose box holds the ray's start.
+    Around(usize),
+    /// Consecutive leaves that are all east of the start.
+    East(Range<usize>),
+}
 
 impl RunIndex {
     pub(crate) fn over(leaves: &[Bounds]) -> Self {
@@ -35,6 +43,18 @@ impl RunIndex {
         visit: &mut impl FnMut(usize) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         descend(&self.0, leaves, 0..SCAN_LIMIT, 0, window, visit)
+    }
+
+    /// Visits what a ray from `start` to the east meets. It descends only into the boxes that hold `start`, so a long
+    /// ray costs no more than a short one.
+    #[inline]
+    pub(crate) fn cast_ray<B>(
+        &self,
+        leaves: &[Bounds],
+        start: Point,
+        visit: &mut impl FnMut(RayHit) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        descend_along_ray(&self.0, leaves, 0..SCAN_LIMIT, start, visit)
     }
 
     /// Visits each pair of one of `boxes` and a leaf that meet, by their indices. `first_leaf` gives the first leaf to
@@ -85,6 +105,26 @@ fn descend<B>(
                 descend(lower, leaves, node * FAN_OUT..(node + 1) * FAN_OUT, first_leaf, window, visit)?
             }
             None => visit(node)?,
+        }
+    }
+    ControlFlow::Continue(())
+}
+
+fn descend_along_ray<B>(
+    levels: &[Vec<Bounds>],
+    leaves: &[Bounds],
+    nodes: Range<usize>,
+    start: Point,
+    visit: &mut impl FnMut(RayHit) -> ControlFlow<B>,
+) -> ControlFlow<B> {
+    let level = levels.last().map_or(leaves, Vec::as_slice);
+    let first_leaf = |node: usize| leaves.len().min(node << (FAN_OUT.ilog2() as usize * levels.len()));
+    let ray = Bounds { min: start, max: [f64::INFINITY, start[1]] };
+    for node in meeting(&level[nodes.start..nodes.end.min(level.len())], ray).map(|place| nodes.start + place) {
+        match levels.split_last() {
+            _ if level[node].min[0] > start[0] => visit(RayHit::East(first_leaf(node)..first_leaf(node + 1)))?,
+            Some((_, lower)) => descend_along_ray(lower, leaves, node * FAN_OUT..(node + 1) * FAN_OUT, start, visit)?,
+            None => visit(RayHit::Around(node))?,
         }
     }
     ControlFlow::Continue(())

@@ -36,18 +36,24 @@ impl Arcs {
     /// The rings, as a polygon each. None passes twice through the end of an arc. Returns `None` if one does not close.
     pub fn into_rings(mut self) -> Option<Shape> {
         let points = &self.points;
-        self.ranges.sort_by(|a, b| points[a.start].partial_cmp(&points[b.start]).unwrap_or(Ordering::Equal));
+        let mut sorted = Vec::from_iter(self.ranges.drain(..).map(|range| (points[range.start], range)));
+        sorted.sort_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+        let starts: Vec<_>;
+        (starts, self.ranges) = sorted.into_iter().unzip();
         let (mut rings, mut path) = (Shape::new(), Vec::new());
-        let mut is_used = vec![false; self.ranges.len()];
+        let mut is_used = vec![false; starts.len()];
         // Where the path last left each point, which is known by the first of the arcs that start there.
-        let mut places = vec![0; self.ranges.len()];
-        for first in 0..self.ranges.len() {
-            let mut at = first;
+        let mut places = vec![0; starts.len()];
+        for first in 0..starts.len() {
+            if is_used[first] {
+                continue;
+            }
+            let (mut at, mut onward) = (first, starting_at(&starts, starts[first]));
             while !std::mem::replace(&mut is_used[at], true) {
                 let (&end, rest) = self.arc(at).split_last()?;
-                places[self.starting_at(rest[0]).start] = path.len();
+                places[onward.start] = path.len();
                 path.extend_from_slice(rest);
-                let onward = self.starting_at(end);
+                onward = starting_at(&starts, end);
                 at = self.leftmost(onward.clone(), *rest.last()?, end)?;
                 if path.get(places[onward.start]) == Some(&end) {
                     rings.push_polygon([path.drain(places[onward.start]..)]);
@@ -64,11 +70,6 @@ impl Arcs {
         &self.points[self.ranges[index].clone()]
     }
 
-    fn starting_at(&self, point: Point) -> Range<usize> {
-        let first = self.ranges.partition_point(|arc| precedes(self.points[arc.start], point));
-        first..first + self.ranges[first..].iter().take_while(|arc| self.points[arc.start] == point).count()
-    }
-
     /// The sharpest left turn for a path that has come from `previous` to `at`. It keeps apart areas that only touch.
     fn leftmost(&self, onward: Range<usize>, previous: Point, at: Point) -> Option<usize> {
         let is_clockwise_of_path = |next| compare_directions(at, next, previous).is_lt();
@@ -77,4 +78,10 @@ impl Arcs {
             is_clockwise_of_path(a).cmp(&is_clockwise_of_path(b)).then_with(|| compare_directions(at, a, b))
         })
     }
+}
+
+/// The arcs that start at `point`, given the start of each in order.
+fn starting_at(starts: &[Point], point: Point) -> Range<usize> {
+    let first = starts.partition_point(|&start| precedes(start, point));
+    first..first + starts[first..].iter().take_while(|&&start| start == point).count()
 }

@@ -8,13 +8,18 @@ use crate::validity::{Flaw, Invalid, is_usable, validate};
 
 /// Finds a reason why `geometry` is invalid by the OGC's rules, under which a line may cross itself.
 pub fn validate_geometry(geometry: GeometryRef<'_>) -> Result<(), Invalid> {
+    validate_points_and_lines(geometry)?;
+    if geometry.polygons.is_empty() { Ok(()) } else { validate(geometry.polygons) }
+}
+
+fn validate_points_and_lines(geometry: GeometryRef<'_>) -> Result<(), Invalid> {
     if let Some(&at) = geometry.points.iter().chain(geometry.lines.points).find(|&&point| !is_usable(point)) {
         return Err(Invalid { flaw: Flaw::BadCoordinate, at });
     }
     if let Some(line) = geometry.lines.iter().find(|line| !has_length(line.iter().copied())) {
         return Err(Invalid { flaw: Flaw::LineWithoutLength, at: line[0] });
     }
-    if geometry.polygons.is_empty() { Ok(()) } else { validate(geometry.polygons) }
+    Ok(())
 }
 
 /// Makes `geometry` valid, and returns a flaw that it had. Nothing may be left of it.
@@ -40,7 +45,7 @@ pub fn mend_geometry(geometry: &mut Geometry) -> Option<Invalid> {
         }
         first += line.len();
     }
-    let is_valid = validate(broken.polygons).is_ok();
+    let is_valid = validate_points_and_lines(broken).is_err() && validate(broken.polygons).is_ok();
     mended.polygons = if is_valid { broken.polygons.to_shape() } else { repair(broken.polygons) };
     if broken.has_heights() {
         mended.heights[Dimension::Polygon as usize] = heights_of(mended.polygons.view().points(), broken);

@@ -39,6 +39,8 @@ fn each_flaw_is_named_and_repaired() {
         ("0 0, 8 0, 8 8, 0 8 + 4 4, 12 4, 12 12, 4 12", Flaw::SelfIntersection, 112.0),
         ("0 0, 8 0, 8 8, 0 8 + 8 0, 9 0, 9 8, 8 8", Flaw::SelfIntersection, 72.0),
         ("0 0, 8 0, 8 8, 0 8 / 8 2, 10 4, 8 6, 6 4", Flaw::SelfIntersection, 60.0),
+        ("0 0, 8 8, 8 0, 0 8 / 1 3, 2 4, 1 5 / 3 0, 5 0, 4 1", Flaw::SelfIntersection, 32.0),
+        ("0 0, 8 0, 8 8, 0 8 / 0 0, 8 0, 8 8 + 9 0, 11 0, 11 1", Flaw::SelfIntersection, 33.0),
         ("0 0, 4 0, 3 2, 5 2, 4 0, 8 0, 8 8, 0 8", Flaw::RingTouchesItself, 62.0),
         ("0 0, 8 0, 8 8, 0 8 / 9 0, 11 0, 11 2", Flaw::HoleOutsideShell, 66.0),
         ("2 2, 4 2, 4 4, 2 4 / 0 0, 8 0, 8 8, 0 8", Flaw::HoleOutsideShell, 60.0),
