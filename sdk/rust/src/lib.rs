@@ -60,6 +60,7 @@ pub mod map_reduce;
 mod measures;
 pub mod options;
 mod plugin;
+mod ranges;
 pub mod ranks;
 mod report;
 mod step_name;

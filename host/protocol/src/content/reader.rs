@@ -15,6 +15,7 @@ use crate::{Error, Result};
 
 /// How many parts are fetched at once for a read that is too short to take much memory.
 const PARALLEL_SMALL_PARTS: usize = 16;
+const PARALLEL_RANGES: usize = 32;
 
 /// Reads content at any offset.
 #[derive(Clone)]
@@ -66,6 +67,13 @@ impl Reader {
             }
         }
         Ok(plain)
+    }
+
+    /// Makes several reads at once, each given by its offset and length. The replies keep their order.
+    pub async fn read_each(ranges: Vec<(Self, u64, usize)>) -> Result<Vec<Vec<u8>>> {
+        let read = |(reader, offset, length): (Self, u64, usize)| async move { reader.read(offset, length).await };
+        let reads: Vec<_> = ranges.into_iter().map(read).collect();
+        stream::iter(reads).buffered(PARALLEL_RANGES).try_collect().await
     }
 
     /// Streams `range` in pieces of up to [`PART_BYTES`], fetching several ahead.

@@ -1,12 +1,13 @@
 //! The Rust types and traits that are generated from the WIT files.
 
 wasmtime::component::bindgen!({
-    path: ["../../wit/task", "../../wit/ranks", "../../wit/net", "../../wit/folders"],
+    path: ["../../wit/task", "../../wit/ranks", "../../wit/net", "../../wit/folders", "../../wit/ranges"],
     inline: "package taskbag:host;
         world task-plugin {
             include taskbag:ranks/rank-plugin@1.0.0;
             import taskbag:net/rate-limit@1.0.0;
             import taskbag:folders/folders@1.0.0;
+            import taskbag:ranges/ranges@1.0.0;
         }",
     world: "taskbag:host/task-plugin",
     imports: {
@@ -16,6 +17,7 @@ wasmtime::component::bindgen!({
         "taskbag:task/blobs.[static]writer.finish": async | trappable,
         "taskbag:task/files.open-input": async | trappable,
         "taskbag:folders/folders.list-files": async | trappable,
+        "taskbag:ranges/ranges.read-ranges": async | trappable,
         "taskbag:task/task.emit": async | trappable,
         "taskbag:task/task.spawn": async | trappable,
         "taskbag:task/task.join": async | trappable,

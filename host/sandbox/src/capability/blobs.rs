@@ -1,14 +1,16 @@
 //! Reading and writing the job's blobs.
 
-use taskbag_protocol::{Failure, PART_BYTES};
+use taskbag_protocol::{Failure, PART_BYTES, Reader};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
+use super::bindings::taskbag::ranges::ranges;
 use super::bindings::taskbag::task::blobs::{Blob, Host, HostReader, HostWriter};
 use super::handle::{BlobWriter, OpenReader, OpenWriter};
 use crate::guest::Guest;
 
 const MAX_READ_BYTES: usize = 64 << 20;
+const MAX_RANGES: usize = 1024;
 
 impl Host for Guest {}
 
@@ -31,6 +33,22 @@ impl HostReader for Guest {
 
     fn drop(&mut self, reader: Resource<OpenReader>) -> Result<()> {
         self.release(reader).map(drop)
+    }
+}
+
+impl ranges::Host for Guest {
+    async fn read_ranges(&mut self, wanted: Vec<ranges::Range>) -> Result<Result<Vec<Vec<u8>>, String>> {
+        let bytes: u64 = wanted.iter().map(|range| u64::from(range.length)).sum();
+        if wanted.len() > MAX_RANGES || bytes > MAX_READ_BYTES as u64 {
+            let mebibytes = MAX_READ_BYTES >> 20;
+            return Ok(Err(format!("one call may read {MAX_RANGES} ranges and {mebibytes} MiB: make several calls")));
+        }
+        let run = self.run()?;
+        let open = |range: ranges::Range| Ok((run.open_blob(&range.source)?, range.offset, range.length as usize));
+        match wanted.into_iter().map(open).collect() {
+            Ok(ranges) => Ok(Ok(Reader::read_each(ranges).await.map_err(Failure::from)?)),
+            Err(why) => Ok(Err(why)),
+        }
     }
 }
 

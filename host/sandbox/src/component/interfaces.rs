@@ -12,14 +12,13 @@ pub(crate) const MEASURES_INTERFACE: &str = "taskbag:compare/measures@1.0.0";
 /// What a WASI 0.2 command exports.
 pub(crate) const COMMAND_INTERFACE: &str = "wasi:cli/run@0.2.0";
 
-const TASK_PACKAGE: &str = "taskbag:task";
-const TASK_VERSION: Version = Version::new(1, 0, 0);
-const RANKS_PACKAGE: &str = "taskbag:ranks";
-const RANKS_VERSION: Version = Version::new(1, 0, 0);
-const NET_PACKAGE: &str = "taskbag:net";
-const NET_VERSION: Version = Version::new(1, 0, 0);
-const FOLDERS_PACKAGE: &str = "taskbag:folders";
-const FOLDERS_VERSION: Version = Version::new(1, 0, 0);
+const OWN_PACKAGES: [(&str, Version); 5] = [
+    ("taskbag:task", Version::new(1, 0, 0)),
+    ("taskbag:ranks", Version::new(1, 0, 0)),
+    ("taskbag:net", Version::new(1, 0, 0)),
+    ("taskbag:folders", Version::new(1, 0, 0)),
+    ("taskbag:ranges", Version::new(1, 0, 0)),
+];
 const WASI_PACKAGES: [&str; 7] =
     ["wasi:cli", "wasi:clocks", "wasi:filesystem", "wasi:http", "wasi:io", "wasi:random", "wasi:sockets"];
 const WASI_VERSION: Version = Version::new(0, 2, 12);
@@ -27,8 +26,8 @@ const WASI_VERSION: Version = Version::new(0, 2, 12);
 /// Lists the host's packages, for error messages.
 pub(crate) fn offered() -> String {
     let wasi = WASI_PACKAGES.join(", ");
-    let own = format!("{TASK_PACKAGE}@{TASK_VERSION}, {RANKS_PACKAGE}@{RANKS_VERSION}, {NET_PACKAGE}@{NET_VERSION}");
-    format!("{own}, {FOLDERS_PACKAGE}@{FOLDERS_VERSION} and WASI {WASI_VERSION} ({wasi})")
+    let own = OWN_PACKAGES.map(|(package, version)| format!("{package}@{version}")).join(", ");
+    format!("{own} and WASI {WASI_VERSION} ({wasi})")
 }
 
 /// The name that manifests and `--with` use: `clipper` for `taskbag:clipper/clipper@1.0.0`.
@@ -49,14 +48,8 @@ impl<'a> HostInterface<'a> {
     /// Returns `None` for an interface of another package.
     pub fn parse(name: &'a str) -> Option<Self> {
         let (package, rest) = name.split_once('/')?;
-        let offered = match package {
-            TASK_PACKAGE => TASK_VERSION,
-            RANKS_PACKAGE => RANKS_VERSION,
-            NET_PACKAGE => NET_VERSION,
-            FOLDERS_PACKAGE => FOLDERS_VERSION,
-            _ if WASI_PACKAGES.contains(&package) => WASI_VERSION,
-            _ => return None,
-        };
+        let own = OWN_PACKAGES.into_iter().find(|(own, _)| *own == package).map(|(_, version)| version);
+        let offered = own.or(WASI_PACKAGES.contains(&package).then_some(WASI_VERSION))?;
         let wanted = rest.split_once('@').and_then(|(_, version)| version.parse().ok());
         Some(Self { name, package, wanted, offered })
     }

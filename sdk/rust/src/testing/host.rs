@@ -60,6 +60,20 @@ pub mod blobs {
     }
 }
 
+pub mod ranges {
+    use super::blobs::Reader;
+
+    pub struct Range {
+        pub source: Vec<u8>,
+        pub offset: u64,
+        pub length: u32,
+    }
+
+    pub fn read_ranges(wanted: &[Range]) -> Result<Vec<Vec<u8>>, String> {
+        wanted.iter().map(|range| Ok(Reader::open(&range.source)?.read(range.offset, range.length))).collect()
+    }
+}
+
 pub mod files {
     use super::blobs::Reader;
     use super::{folders, state};
