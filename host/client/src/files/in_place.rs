@@ -3,6 +3,7 @@
 //! Such a file has one small blob, its *link*, which holds its path and version. Its parts are never stored: each is
 //! named by the link's name and a number, and is read from the file when it is asked for.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -11,8 +12,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use taskbag_protocol::{Content, Digest, Folder, PART_BYTES, record, seal_range};
+use taskbag_protocol::{Content, Folder, PART_BYTES, record, seal_range};
 use taskbag_storage::{BlobInfo, Blobs, Error, Result, Store};
 use taskbag_system::fs::{FileVersion, read_exact_at};
 
@@ -49,9 +51,7 @@ impl InputMode {
 impl Link {
     /// Stores the link, and returns the content that stands for the file.
     pub async fn store(&self, folder: &Folder) -> taskbag_protocol::Result<Content> {
-        let link = record::encode(self);
-        let digest = Digest::of(&link);
-        folder.put_link(std::array::from_fn(|index| digest.0[index]), link, self.version.size).await
+        folder.put_link(record::encode(self), self.version.size).await
     }
 
     /// Returns a range of a part as it would be stored, with checksums.
@@ -84,46 +84,61 @@ impl Link {
 ///
 /// Whoever can write to `store` can then choose which of this user's files tasks read.
 pub fn with_in_place_inputs(store: Store) -> Store {
-    Store { blobs: Arc::new(InPlaceBlobs(store.blobs.clone())), ..store }
+    Store { blobs: Arc::new(InPlaceBlobs { stored: store.blobs.clone(), links: Mutex::default() }), ..store }
 }
 
-struct InPlaceBlobs(Arc<dyn Blobs>);
+struct InPlaceBlobs {
+    stored: Arc<dyn Blobs>,
+    /// Those that have been read, by name. A link is named by its hash, so it never changes.
+    links: Mutex<HashMap<String, Arc<Link>>>,
+}
 
 impl InPlaceBlobs {
-    /// Passes on `stored`, unless no such blob is stored and `name` is that of a linked file's part.
-    async fn or_from_file(&self, stored: Result<Bytes>, name: &str, range: Range<u64>) -> Result<Bytes> {
-        let (Err(Error::NotFound(_)), Some((link_name, part))) = (&stored, Folder::link_of_part(name)) else {
-            return stored;
-        };
-        let link: Link = match self.0.get(link_name).await {
-            Err(Error::NotFound(_)) => return stored,
-            link => record::decode(&link?).map_err(|why| Error::Refused(format!("the blob {link_name}: {why}")))?,
+    /// Reads from a file if `name` is that of a linked file's part, and otherwise passes on `stored`.
+    async fn read(&self, name: &str, range: Range<u64>, stored: impl Future<Output = Result<Bytes>>) -> Result<Bytes> {
+        let Some((link_name, part)) = Folder::link_of_part(name) else { return stored.await };
+        let known = self.links.lock().get(link_name).cloned();
+        let link = match known {
+            Some(link) => link,
+            None => match stored.await {
+                Err(missing @ Error::NotFound(_)) => self.fetch_link(link_name).await?.ok_or(missing)?,
+                stored => return stored,
+            },
         };
         let reading = tokio::task::spawn_blocking(move || link.read(part, range));
         reading.await.map_err(|cause| Error::Unavailable(cause.to_string()))?
+    }
+
+    async fn fetch_link(&self, name: &str) -> Result<Option<Arc<Link>>> {
+        let link: Arc<Link> = match self.stored.get(name).await {
+            Err(Error::NotFound(_)) => return Ok(None),
+            link => record::decode(&link?).map_err(|why| Error::Refused(format!("the blob {name}: {why}")))?,
+        };
+        self.links.lock().insert(name.to_owned(), link.clone());
+        Ok(Some(link))
     }
 }
 
 #[async_trait]
 impl Blobs for InPlaceBlobs {
     async fn put(&self, name: &str, bytes: Bytes) -> Result<()> {
-        self.0.put(name, bytes).await
+        self.stored.put(name, bytes).await
     }
 
     async fn get(&self, name: &str) -> Result<Bytes> {
-        self.or_from_file(self.0.get(name).await, name, 0..u64::MAX).await
+        self.read(name, 0..u64::MAX, self.stored.get(name)).await
     }
 
     async fn get_range(&self, name: &str, range: Range<u64>) -> Result<Bytes> {
-        self.or_from_file(self.0.get_range(name, range.clone()).await, name, range).await
+        self.read(name, range.clone(), self.stored.get_range(name, range)).await
     }
 
     async fn delete(&self, name: &str) -> Result<()> {
-        self.0.delete(name).await
+        self.stored.delete(name).await
     }
 
     async fn list(&self, prefix: &str) -> Result<Vec<BlobInfo>> {
-        self.0.list(prefix).await
+        self.stored.list(prefix).await
     }
 }
 

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::folder::Folder;
 use super::parts::{Content, PART_BYTES, Part};
 use crate::Result;
-use crate::id::PartId;
+use crate::id::{PartId, truncated_hash};
 
 /// The id of a part is that of its link, followed by its number.
 const LINK_ID_BYTES: usize = size_of::<PartId>() - size_of::<u32>();
@@ -13,14 +13,12 @@ const NUMBER_DIGITS: usize = 2 * size_of::<u32>();
 
 impl Folder {
     /// Stores `link`, and returns content of `size` bytes whose parts lead to it.
-    pub async fn put_link(&self, id: [u8; LINK_ID_BYTES], link: Bytes, size: u64) -> Result<Content> {
-        self.blobs.put(&format!("{}/{}", self.path(), hex::encode(id)), link).await?;
+    pub async fn put_link(&self, link: Bytes, size: u64) -> Result<Content> {
+        let mut id = PartId(truncated_hash(blake3::Hasher::new().update(&link)));
+        self.blobs.put(&format!("{}/{}", self.path(), hex::encode(&id.0[..LINK_ID_BYTES])), link).await?;
         let parts = (0u32..).zip((0..size).step_by(PART_BYTES)).map(|(number, start)| {
-            let bytes = [&id[..], &number.to_be_bytes()].concat();
-            Part::Stored(
-                PartId(std::array::from_fn(|index| bytes[index])),
-                (size - start).min(PART_BYTES as u64) as u32,
-            )
+            id.0[LINK_ID_BYTES..].copy_from_slice(&number.to_be_bytes());
+            Part::Stored(id, (size - start).min(PART_BYTES as u64) as u32)
         });
         Ok(Content(parts.collect()))
     }

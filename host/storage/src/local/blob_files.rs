@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use taskbag_system::fs::{mark_in_use, persist, remove_unless_in_use, sync_folder};
+use taskbag_system::fs::{mark_in_use, persist, read_if_cached, remove_unless_in_use, sync_folder};
 use tempfile::NamedTempFile;
 
 use super::error::{blocking, io_failure};
@@ -19,6 +19,8 @@ const BLOBS: &str = "blobs";
 const UNFINISHED: &str = "tmp";
 /// Far longer than a writer takes between creating its file and locking it.
 const TIME_TO_LOCK: Duration = Duration::from_secs(600);
+/// Copying this much from memory holds up an async thread for well under a millisecond.
+const MAX_QUICK_READ_BYTES: u64 = 1 << 20;
 
 #[derive(Clone)]
 pub(super) struct BlobFiles {
@@ -65,6 +67,13 @@ impl BlobFiles {
         file.seek(SeekFrom::Start(start))?;
         file.take(end - start).read_to_end(&mut bytes)?;
         Ok(Some(bytes.into()))
+    }
+
+    /// Reads a short range on the caller's thread if that cannot wait for the disk. Handing it to another thread would
+    /// cost several times as much as the read.
+    pub fn read_quickly(&self, name: &str, range: Range<u64>) -> Option<Bytes> {
+        let is_short = range.end.saturating_sub(range.start) <= MAX_QUICK_READ_BYTES;
+        is_short.then(|| read_if_cached(&self.path(name), range)).flatten().map(Bytes::from)
     }
 
     pub fn delete(&self, name: &str) -> io::Result<()> {

@@ -24,6 +24,9 @@ impl Blobs for Local {
     }
 
     async fn get_range(&self, name: &str, range: Range<u64>) -> Result<Bytes> {
+        if let Some(bytes) = self.files.read_quickly(name, range.clone()) {
+            return Ok(bytes);
+        }
         let found = self.files.run(name, |files, name| files.read(name, range)).await?;
         found.ok_or_else(|| Error::no_blob(name))
     }

@@ -1,5 +1,6 @@
 //! Files and folders.
 
+mod cached;
 mod identity;
 mod locks;
 mod names;
@@ -13,6 +14,7 @@ mod user_folders;
 
 pub use fs4::statvfs as disk_space;
 
+pub use self::cached::read_if_cached;
 pub use self::identity::{FileId, FileVersion, is_device};
 pub use self::locks::{FOLDER_LOCK_FILE, mark_in_use, open_folder_lock, remove_unless_in_use};
 pub use self::names::{NameCheck, check_name};
