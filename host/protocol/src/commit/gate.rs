@@ -9,6 +9,12 @@ use crate::{Error, JobHandle, Result};
 /// A gate is a tree of rows that each hold this many bits, so that few workers contend for any one row.
 const BITS_PER_ROW: u32 = u64::BITS;
 
+/// Every bit of a gate, in the order to give them to packs. Neighbouring packs finish at about the same time, so they
+/// get bits in different rows.
+pub(super) fn bits_in_turn(width: u32) -> impl Iterator<Item = u32> {
+    (0..BITS_PER_ROW.min(width)).flat_map(move |first| (first..width).step_by(BITS_PER_ROW as usize))
+}
+
 impl JobHandle {
     /// Records that the pack with this link is complete, and follows every gate that is then full. It does so even if
     /// the bit was already set, because whoever set it may have died.
@@ -56,5 +62,20 @@ impl JobHandle {
             width = width.div_ceil(BITS_PER_ROW);
         }
         Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_bit_is_given_once_and_neighbours_get_different_rows() {
+        assert!(bits_in_turn(130).take(4).eq([0, 64, 128, 1]));
+        for width in [0, 1, 63, 64, 65, 130, 5_000] {
+            let mut bits = Vec::from_iter(bits_in_turn(width));
+            bits.sort_unstable();
+            assert!(bits.into_iter().eq(0..width));
+        }
     }
 }

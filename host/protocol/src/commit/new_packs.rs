@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
+use super::gate::bits_in_turn;
 use super::record::{Created, Release};
 use crate::pack::{FIRST_SLICE, Gate, Link, PackSize};
 use crate::{Content, JobHandle, Pack, PackId, Result, Task};
@@ -81,7 +82,7 @@ impl NewPacks {
         let join = self.add_single(join, Release::Join, false);
         let gate = Gate::Releases(self.owner, join);
         let width = children.len() as u32;
-        for (index, child) in (0..).zip(children) {
+        for (index, child) in bits_in_turn(width).zip(children) {
             self.packs[child as usize].link = Some(Link::Gate { gate, index, width });
         }
         join..join + 1
@@ -103,7 +104,7 @@ impl NewPacks {
     pub async fn store(&mut self, handle: &JobHandle) -> Result<Vec<Created>> {
         self.store_tasks(handle).await?;
         let width = self.packs.iter().filter(|planned| planned.link.is_none()).count() as u32;
-        let mut gate_bits = 0..width;
+        let mut gate_bits = bits_in_turn(width);
         // If only one pack counts towards the owner's completion, it takes over the owner's link. A long chain of steps
         // then completes with one write.
         let mut next_link = || match gate_bits.next() {

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use super::handle::Pool;
@@ -11,10 +12,11 @@ use crate::{Job, JobId, Result, TaskId, Timestamp, WorkerId, record};
 
 /// A worker that misses this many reports is presumed dead.
 pub(crate) const MAX_MISSED_REPORTS: u32 = 3;
-/// One worker in `SAMPLE_SHARE` has an id that starts with this prefix.
-const SAMPLE_PREFIX: &str = "0";
-const SAMPLE_SHARE: usize = 16;
-const MIN_SAMPLE_SIZE: usize = 16;
+/// Ids are random hexadecimal numbers, so their first digits divide the workers into this many equal groups.
+const ID_GROUPS: usize = 16;
+const SAMPLE_SIZE: usize = 16;
+/// With fewer workers in the first group, the pool is small enough to read whole.
+const MIN_GROUP_SIZE: usize = 3;
 const DELETE_REPORT_AFTER: Duration = Duration::from_secs(3600);
 
 /// A worker's periodic report about itself.
@@ -100,11 +102,55 @@ impl Pool {
     /// The total slots of the live workers. In a large pool it is estimated from a sample, so that each worker need not
     /// read every report.
     pub async fn live_slots(&self) -> Result<usize> {
-        let mut sample = self.rows(WORKERS).readable_values::<WorkerReport>(SAMPLE_PREFIX).await?;
-        sample.retain(|report| report.is_live(self.env().now()));
-        if sample.len() >= MIN_SAMPLE_SIZE {
-            return Ok(SAMPLE_SHARE * sample.iter().map(|report| report.slots).sum::<usize>());
+        let mut sample = self.live_workers_in_group(0).await?;
+        if sample.len() < MIN_GROUP_SIZE {
+            return Ok(self.workers().await?.iter().map(|report| report.slots).sum());
         }
-        Ok(self.workers().await?.iter().map(|report| report.slots).sum())
+        let groups = SAMPLE_SIZE.div_ceil(sample.len());
+        sample.extend(try_join_all((1..groups).map(|group| self.live_workers_in_group(group))).await?.concat());
+        Ok(sample.iter().map(|report| report.slots).sum::<usize>() * ID_GROUPS / groups)
+    }
+
+    async fn live_workers_in_group(&self, group: usize) -> Result<Vec<WorkerReport>> {
+        let mut reports = self.rows(WORKERS).readable_values::<WorkerReport>(&format!("{group:x}")).await?;
+        reports.retain(|report| report.is_live(self.env().now()));
+        Ok(reports)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use taskbag_storage::Store;
+
+    use super::*;
+    use crate::Env;
+
+    #[tokio::test]
+    async fn a_large_pool_is_counted_from_a_sample() {
+        for (workers, max_share_read) in [(16, 1.1), (64, 0.3), (256, 0.1)] {
+            let (pool, meter) = Pool::new(Store::in_memory(), Env::system()).metered();
+            for first_byte in (0..=u8::MAX).step_by(256 / workers) {
+                let report = WorkerReport {
+                    id: WorkerId([first_byte; 6]),
+                    machine: String::new(),
+                    process: 0,
+                    version: String::new(),
+                    slots: 2,
+                    in_flight: 2,
+                    group: None,
+                    secrets: Vec::new(),
+                    only_jobs: Vec::new(),
+                    started: pool.env().now(),
+                    at: pool.env().now(),
+                    interval: Duration::from_secs(600),
+                    running: Vec::new(),
+                    slowdown: None,
+                };
+                pool.report_worker(&report).await.unwrap();
+            }
+            assert_eq!(pool.live_slots().await.unwrap(), 2 * workers);
+            let usage = meter.usage();
+            assert!(usage.bytes_read as f64 <= max_share_read * usage.bytes_written as f64, "{workers}: {usage:?}");
+        }
     }
 }
