@@ -89,7 +89,7 @@ fn soak(first: u64, seeds: u64, bug: Option<Bug>) -> Result<()> {
 
 fn time(name: &str, workload: Workload, workers: usize) -> Result<()> {
     let work = workload.seconds();
-    let timing = workload.time_on(workers)?;
+    let timing = workload.clone().time_on(workers)?;
     println!(
         "{name}, simulated on {workers} workers: {work:.0} s of work in {:.1} s, speed-up {:.1}, \
          {:.1}% busy, {} requests",
@@ -98,5 +98,16 @@ fn time(name: &str, workload: Workload, workers: usize) -> Result<()> {
         100.0 * timing.speed_up / workers as f64,
         timing.requests,
     );
+    for stage in workload.stages() {
+        let runs = || stage.iter().map(|&index| &timing.runs[index]);
+        println!(
+            "  {:>7} × {:<8} {:7.1} s of work, from {:.2} s to {:.2} s",
+            stage.len(),
+            workload.tasks[stage[0]].phase,
+            stage.iter().map(|&index| workload.tasks[index].seconds).sum::<f64>(),
+            runs().map(|run| run.start).min().unwrap_or_default().as_secs_f64(),
+            runs().map(|run| run.end).max().unwrap_or_default().as_secs_f64(),
+        );
+    }
     Ok(())
 }

@@ -15,6 +15,7 @@ use taskbag_system::process::process_cpu_time;
 use taskbag_worker::{Compute, Config, LoadError, Program, Runner, SandboxRunner, Worker};
 use tokio_util::sync::CancellationToken;
 
+use super::round_trips::RoundTrips;
 use super::workload::{TaskRecord, Workload};
 
 /// The tasks in the order in which they were spawned, and the index of each.
@@ -28,6 +29,7 @@ struct Records {
 struct Recording<T> {
     inner: T,
     meter: Meter,
+    round_trips: RoundTrips,
     records: Arc<Mutex<Records>>,
 }
 
@@ -38,7 +40,8 @@ impl Workload {
     /// It measures processor time, so other programs on the machine have little effect.
     #[tokio::main(flavor = "current_thread")]
     pub async fn measure(location: &str, cache_dir: Option<PathBuf>) -> Result<Self> {
-        let (pool, meter) = Pool::new(Store::open(location).await?, Env::system()).metered();
+        let round_trips = RoundTrips::default();
+        let (pool, meter) = Pool::new(round_trips.count_in(Store::open(location).await?), Env::system()).metered();
         let job =
             pool.jobs().await?.into_iter().next().filter(|job| job.state == State::Running && !job.spec.is_open_bag);
         let job = job.with_context(|| format!("no job waits in {location}: start one with `taskbag run --detach`"))?.id;
@@ -49,7 +52,7 @@ impl Workload {
             network: Default::default(),
         });
         let inner = SandboxRunner { sandbox, secrets: Default::default(), extras: Default::default() };
-        let runner = Arc::new(Recording { inner, meter, records: Arc::default() });
+        let runner = Arc::new(Recording { inner, meter, round_trips, records: Arc::default() });
         let config =
             Config { in_flight: 1, only_jobs: vec![job], exit_when_idle: Some(Duration::ZERO), ..Config::new(1) };
         Worker::new(pool.clone(), config, runner.clone(), Compute::threads(1)?, &CancellationToken::new()).run().await;
@@ -63,7 +66,8 @@ impl Workload {
 impl Runner for Recording<SandboxRunner> {
     async fn load(&self, pool: &Pool, code: &Code, spec: &Spec) -> Result<Arc<dyn Program>, LoadError> {
         let inner = self.inner.load(pool, code, spec).await?;
-        Ok(Arc::new(Recording { inner, meter: self.meter.clone(), records: self.records.clone() }))
+        let (meter, round_trips, records) = (self.meter.clone(), self.round_trips.clone(), self.records.clone());
+        Ok(Arc::new(Recording { inner, meter, round_trips, records }))
     }
 
     fn memory_in_use(&self) -> u64 {
@@ -75,7 +79,7 @@ impl Runner for Recording<SandboxRunner> {
 impl Program for Recording<Arc<dyn Program>> {
     async fn run(&self, run: TaskRun) -> (TaskRun, Result<(), Failure>) {
         let started = process_cpu_time();
-        let before = self.meter.usage();
+        let (before, round_trips_before) = (self.meter.usage(), self.round_trips.total());
         let (run, outcome) = self.inner.run(run).await;
         let seconds = (process_cpu_time() - started).as_secs_f64();
         let after = self.meter.usage();
@@ -91,6 +95,7 @@ impl Program for Recording<Arc<dyn Program>> {
         task.seconds += seconds;
         task.result_bytes += run.effects().results.iter().map(Content::weight).sum::<usize>();
         task.blob_requests += after.blob_reads + after.blob_writes - before.blob_reads - before.blob_writes;
+        task.blob_round_trips += self.round_trips.total() - round_trips_before;
         task.blob_bytes += after.bytes_read + after.bytes_written - before.bytes_read - before.bytes_written;
         task.children = children;
         task.join = join;

@@ -4,6 +4,8 @@
 
 #[cfg(feature = "measure")]
 mod measure;
+#[cfg(feature = "measure")]
+mod round_trips;
 mod timing;
 mod workload;
 

@@ -18,8 +18,9 @@ pub struct TaskRecord {
     /// The bytes that messages and commits carry.
     pub payload_bytes: usize,
     pub result_bytes: usize,
-    /// The task waits for these one after another.
     pub blob_requests: u64,
+    /// Requests that are made together share one.
+    pub blob_round_trips: u64,
     pub blob_bytes: u64,
     /// Indexes into the workload's tasks.
     pub children: Vec<usize>,
@@ -37,6 +38,18 @@ impl Workload {
     /// Returns the total processor time.
     pub fn seconds(&self) -> f64 {
         self.tasks.iter().map(|task| task.seconds).sum()
+    }
+
+    /// The indexes of the tasks, grouped by the spawns and joins that lead to them from the root.
+    pub fn stages(&self) -> Vec<Vec<usize>> {
+        let (mut stages, mut pending) = (Vec::new(), vec![vec![0]]);
+        while let Some(stage) = pending.pop() {
+            let joins = Vec::from_iter(stage.iter().filter_map(|&index| self.tasks[index].join));
+            let children = Vec::from_iter(stage.iter().flat_map(|&index| &self.tasks[index].children).copied());
+            pending.extend([joins, children].into_iter().filter(|next| !next.is_empty()));
+            stages.push(stage);
+        }
+        stages
     }
 
     /// Returns the workload as it would run on a processor that takes `factor` times as long.
