@@ -17,6 +17,7 @@ mod plan;
 mod predicate;
 mod predict;
 mod side;
+mod task_counts;
 mod tasks;
 
 use taskbag_sdk::prelude::*;

@@ -92,9 +92,10 @@ pub struct Overlay {
     /// How the work is divided among tasks. The result is the same.
     #[option(default = Strategy::Dynamic)]
     pub(crate) strategy: Strategy,
-    /// About how many tasks read large layers, and how many clip them. It changes the order of the features.
-    #[option(default = 128, minimum = 1, maximum = 100_000)]
-    pub(crate) tasks: u64,
+    /// About how many tasks read large layers, and how many clip them. By default it grows with the layers. It changes
+    /// the order of the features.
+    #[option(minimum = 1, maximum = 100_000)]
+    pub(crate) tasks: Option<u64>,
     /// For `--strategy static`: how many tasks clip, each with equally many features.
     #[option(default = 8, minimum = 1, maximum = 10_000)]
     pub(crate) static_shares: usize,

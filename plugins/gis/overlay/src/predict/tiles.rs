@@ -57,8 +57,8 @@ impl Tiles {
         let tiles = Self {
             finer: if features(Side::Base) > features(Side::Overlay) { Side::Base } else { Side::Overlay },
             models,
-            count: options.tasks.max(bytes / MAX_TILE_BYTES) as usize,
-            budget: budget(vertices, options.tasks),
+            count: options.tile_count().max(bytes / MAX_TILE_BYTES) as usize,
+            budget: budget(vertices, options.clipping_tasks(vertices)),
             layout: layout.store()?,
         };
         Ok((tiles, stats))

@@ -32,6 +32,8 @@ pub fn run(options: &Overlay, step: Step, task: &Task<Step>) -> Result<()> {
             let mut stored = layers.reads()?.into_iter().map(|(layer, span)| layer.store(files, &span));
             plan::run(options, (*layers).clone(), &mut stored, task)
         }
+        Step::Merge(side, part) => task.emit((side, part.merged()?)),
+        Step::PlanMerged(plan) => plan::after_merges(options, *plan, task),
         Step::PlanRegion(planner, pass, region) => plan::region(options, &planner, pass, region, task),
         Step::Predict(layers) => predict::start(options, &layers, task),
         Step::PredictTile(tiles, number) => predict::tile(options, &tiles, number, task),

@@ -2,14 +2,15 @@
 
 use gis_toolkit::input::{LayerRead, Layers, StoredSpan};
 use gis_toolkit::plan::{Region, budget};
+use gis_toolkit::store::Catalog;
 use taskbag_sdk::prelude::*;
 
-use super::step::{Assembly, Step};
+use super::step::{Assembly, Plan, Step};
 use super::{ranks, read};
 use crate::options::{Overlay, Strategy};
 use crate::output::Layout;
 use crate::plan::{Pass, Planner, WorkUnit};
-use crate::side::Both;
+use crate::side::{Both, Side};
 
 /// `--predicate disjoint` makes a row for nearly every pair of features.
 const MAX_DISJOINT_PAIRS: u64 = 100_000_000;
@@ -44,18 +45,47 @@ pub fn run(
         let assembly = Assembly { layout, stats, streamed_layers: Some(layers) };
         return task.phase("assemble").join(Step::Assemble(assembly.into()));
     }
-    let planner = Planner {
-        catalogs: Both { base: base.catalog, overlay: overlay.catalog },
-        budget: budget(stats.base.vertices + stats.overlay.vertices, options.tasks),
-        layout: layout.clone(),
-    };
-    let regions = Region::cover([base.samples, overlay.samples].concat(), options.tasks);
+    let vertices = stats.base.vertices + stats.overlay.vertices;
+    let (catalogs, tasks) = (Both { base: base.catalog, overlay: overlay.catalog }, options.clipping_tasks(vertices));
+    let planner = Planner { catalogs, budget: budget(vertices, tasks), layout };
+    let regions = Region::cover([base.samples, overlay.samples].concat(), tasks);
+    let mut plan = Plan { planner, regions, stats };
+    match spawn_merges(&mut plan.planner.catalogs, task)? {
+        0 => start_clipping(options, plan, task),
+        _ => task.phase("plan").join(Step::PlanMerged(plan.into())),
+    }
+}
+
+/// Hands the chunks of any layer that is in no spatial order to tasks that merge them. Returns how many tasks those are.
+fn spawn_merges(catalogs: &mut Both<Catalog>, task: &Task<Step>) -> Result<usize> {
+    let mut count = 0;
+    for side in Side::BOTH {
+        let parts = catalogs[side].parts_to_merge();
+        if !parts.is_empty() {
+            catalogs[side] = Catalog::default();
+        }
+        count += parts.len();
+        parts.into_iter().try_for_each(|part| task.phase("merge").spawn(Step::Merge(side, part)))?;
+    }
+    Ok(count)
+}
+
+pub fn after_merges(options: &Overlay, mut plan: Plan, task: &Task<Step>) -> Result<()> {
+    for merged in task.results::<(Side, Catalog)>() {
+        let (side, part) = merged?;
+        plan.planner.catalogs[side].append(part);
+    }
+    start_clipping(options, plan, task)
+}
+
+fn start_clipping(options: &Overlay, Plan { planner, regions, stats }: Plan, task: &Task<Step>) -> Result<()> {
     if options.strategy == Strategy::Dynamic && regions.len() > 1 {
         spawn_region_planners(options, &planner, &regions, task)?;
     } else {
         plan_all_regions(options, &planner, &regions, task)?;
     }
-    task.phase("assemble").join(Step::Assemble(Assembly { layout, stats, streamed_layers: None }.into()))
+    let assembly = Assembly { layout: planner.layout, stats, streamed_layers: None };
+    task.phase("assemble").join(Step::Assemble(assembly.into()))
 }
 
 pub fn spawn_region_planners(

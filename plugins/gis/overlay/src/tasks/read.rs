@@ -22,7 +22,7 @@ pub fn start(options: &Overlay, task: &Task<Step>) -> Result<()> {
 
 /// `opened` holds the result of each task that opened tiles.
 pub fn open(options: &Overlay, opened: &mut dyn Iterator<Item = Result<Opened>>, task: &Task<Step>) -> Result<()> {
-    let mut layers = Layers::open(&options.files(), options.tasks, opened)?;
+    let mut layers = Layers::open(&options.files(), options.reading_tasks(), opened)?;
     for side in Side::BOTH.into_iter().filter(|&side| options.pairs_by_boxes() && !options.op.keeps_remainder(side)) {
         layers.pass_over_distant(&options.files(), side as usize)?;
     }

@@ -4,13 +4,13 @@ use gis_input::Span;
 use gis_toolkit::input::{Layer, LayerStats, Layers, Opening, Segment};
 use gis_toolkit::output::{Placement, Placing};
 use gis_toolkit::plan::Region;
-use gis_toolkit::store::Selection;
+use gis_toolkit::store::{Catalog, Selection};
 use taskbag_sdk::prelude::*;
 
 use crate::output::AreaTable;
-use crate::plan::{Pass, WorkUnit};
+use crate::plan::{Pass, Planner, WorkUnit};
 use crate::predict::Tiles;
-use crate::side::Both;
+use crate::side::{Both, Side};
 
 /// The tasks of an overlay. A `Blob` with no comment holds the job's [`Layout`](crate::output::Layout).
 #[derive(Serialize, Deserialize)]
@@ -24,7 +24,11 @@ pub enum Step {
     Read(Box<Layer>, Span),
     Plan(Box<Layers>),
     ReadAndPlan(Box<Layers>),
-    /// The blob holds the [`Planner`](crate::plan::Planner).
+    /// Stores some chunks of a layer that is in no spatial order as fewer, larger ones.
+    Merge(Side, Catalog),
+    /// Goes on from `Plan`. The catalog of a layer that was merged is empty.
+    PlanMerged(Box<Plan>),
+    /// The blob holds the [`Planner`].
     PlanRegion(Blob, Pass, Region),
     /// Takes the place of `Plan` in a prediction.
     Predict(Box<Layers>),
@@ -51,6 +55,14 @@ pub enum Step {
     Total(Blob, Selection, Vec<Selection>),
     /// The table has each group's count of rows, and no areas yet.
     WriteTotals(Blob, AreaTable),
+}
+
+/// What has been decided once both layers are read.
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    pub planner: Planner,
+    pub regions: Vec<Region>,
+    pub stats: Both<LayerStats>,
 }
 
 /// What one rank is given under `--strategy mpi`.

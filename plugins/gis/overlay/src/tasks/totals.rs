@@ -37,9 +37,10 @@ pub fn spawn(
         vertices += part.vertices;
         samples.extend(part.samples);
     }
-    let pieces = Pieces { catalog, budget: budget(vertices, options.tasks).max(MIN_BUDGET), layout: layout.clone() };
+    let tasks = options.clipping_tasks(vertices);
+    let pieces = Pieces { catalog, budget: budget(vertices, tasks).max(MIN_BUDGET), layout: layout.clone() };
     let (pieces, spawner) = (Blob::new(postcard::to_stdvec(&pieces)?), task.phase("totals"));
-    for region in Region::cover(samples, options.tasks) {
+    for region in Region::cover(samples, tasks) {
         spawner.spawn(Step::PlanTotals(pieces.clone(), region))?;
     }
     spawner.join(Step::WriteTotals(layout, table))

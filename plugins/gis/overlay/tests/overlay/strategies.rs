@@ -2,8 +2,9 @@
 
 use std::f64::consts::TAU;
 
+use overlay::Overlay;
 use taskbag_clipper::Shape;
-use taskbag_sdk::testing::{Outcome, with_measures};
+use taskbag_sdk::testing::{Job, Outcome, with_measures};
 
 use crate::support::*;
 
@@ -42,6 +43,28 @@ fn where_a_file_is_cut_does_not_show() {
         [&plain, &plain.replace('\n', &decoy)].map(|base| job_of_files(base, &overlay).run().unwrap());
     assert!(padded.phases["read"] > plain.phases["read"] && plain.phases["plan"] > 1);
     assert!(plain.outputs == padded.outputs && plain.result == padded.result);
+}
+
+#[test]
+fn merging_the_chunks_of_a_scattered_layer_does_not_show() {
+    let (mut base, overlay) = (grid(60, 0.0, 1.0, 1.0), layer("b", &grid(20, 0.5, 3.0, 2.0)));
+    taskbag_sdk::Rng::with_seed(1).shuffle(&mut base);
+    // Each file of a folder becomes a chunk.
+    let [few, many] = [1_800, 36].map(|per_file| {
+        let file = |(shapes, number): (&[Shape], usize)| {
+            let body = |(shape, row)| format!("<t:row>{row}</t:row>{}", surface(shape, METRES));
+            let features = collection("a", shapes.iter().zip(number * per_file..).map(body));
+            (format!("{number:03}.gml"), features)
+        };
+        let job = Job::<Overlay>::new().input_folder("base", "tiles", base.chunks(per_file).zip(0..).map(file));
+        job.input("overlay", "overlay.gml", &overlay[..]).option("out", "out.gml").run().unwrap()
+    });
+    assert_eq!([&few, &many].map(|outcome| outcome.phases.get("merge")), [None, Some(&25)]);
+    let [few, many] = [few, many].map(|outcome| {
+        let summary = |piece: Piece| ([piece.get("row"), piece.get("overlay_id")].map(str::to_owned), piece.shape);
+        Vec::from_iter(pieces(&outcome).into_iter().map(summary))
+    });
+    assert!(few.len() == 3_600 && few == many);
 }
 
 #[test]

@@ -13,6 +13,8 @@ const MAX_NESTED_PIECE_BYTES: u64 = 64 << 20;
 /// Most writers aim at pages of this size, but end one only after a batch of that many rows, however large they are.
 const USUAL_PAGE_BYTES: u64 = 1 << 20;
 const BATCH_ROWS: u64 = 1024;
+/// The pages at both ends of a piece are decompressed by its neighbours too, so a piece should have several.
+const PAGES_PER_PIECE: u64 = 6;
 
 /// How many pieces of about `bytes` to make of some columns of a row group that has rows, and their decoded size in all.
 pub fn cut(group: &RowGroupMetaData, columns: &BTreeSet<usize>, bytes: u64) -> (u64, u64) {
@@ -21,6 +23,9 @@ pub fn cut(group: &RowGroupMetaData, columns: &BTreeSet<usize>, bytes: u64) -> (
     let mut pieces = decoded.div_ceil(bytes.max(1));
     if columns.iter().any(|&column| is_repeated(group, column)) {
         pieces = pieces.min(decoded.div_ceil(MAX_NESTED_PIECE_BYTES).max(MAX_NESTED_PIECES));
+    }
+    if decoded > USUAL_PAGE_BYTES {
+        pieces = pieces.min(decoded.div_ceil(PAGES_PER_PIECE * USUAL_PAGE_BYTES));
     }
     let of_batch = decoded / rows.div_ceil(BATCH_ROWS);
     let largest_page = columns.iter().map(|&column| dictionary_bytes(group.column(column))).fold(of_batch, u64::max);

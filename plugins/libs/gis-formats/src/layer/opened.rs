@@ -35,6 +35,8 @@ const WHOLE_FILE: u64 = 1 << 60;
 /// How many places of a GML file are tried for references when it is opened, and how much is read at each.
 const REFERENCE_SAMPLES: u64 = 16;
 const REFERENCE_SAMPLE_BYTES: u64 = 32 << 10;
+/// A file that has references nearly always declares their namespace at its start, so any other gets fewer tries.
+const UNDECLARED_REFERENCE_SAMPLES: u64 = 3;
 /// The size of a span whose task must index the whole file. Larger spans mean fewer such passes.
 const INDEXING_SPAN_BYTES: u64 = 24 << 20;
 
@@ -62,7 +64,8 @@ impl Layer {
         let mut source = files.open()?;
         let mut size = source.seek(SeekFrom::End(0))?;
         let mut warnings = BTreeSet::new();
-        let format = Format::recognise(files.name(), &read_at(&mut source, 0, 4096)?)?;
+        let start = read_at(&mut source, 0, 4096)?;
+        let format = Format::recognise(files.name(), &start)?;
         let header = Header::read(format, files, size, &options, &mut warnings)?;
         let mut whole = Vec::new();
         if let Access::Indexed(header) = header.access() {
@@ -72,7 +75,9 @@ impl Layer {
         let crs = options.crs.clone().or_else(|| header.crs());
         let mut layer = Self { format, header, options, crs, size, min_span_bytes: 1, whole, warnings };
         if let Header::Gml(header) = &layer.header {
-            layer.sample_references(header, files)?;
+            let is_declared = memmem::find(&start, b"xlink").is_some();
+            let places = if is_declared { REFERENCE_SAMPLES } else { UNDECLARED_REFERENCE_SAMPLES };
+            layer.sample_references(header, files, places)?;
             layer.min_span_bytes = if header.has_large_index() { INDEXING_SPAN_BYTES } else { 1 };
         }
         Ok(layer)
@@ -80,9 +85,9 @@ impl Layer {
 
     /// Reads a few places of a large GML file that have links. If they need the file's index, it is thus built once,
     /// here, instead of in every task.
-    fn sample_references(&self, header: &dyn TextHeader, files: &dyn Files) -> Result<(), ReadError> {
+    fn sample_references(&self, header: &dyn TextHeader, files: &dyn Files, places: u64) -> Result<(), ReadError> {
         let mut source = files.open()?;
-        for span in self.cut(header, self.size / REFERENCE_SAMPLES) {
+        for span in self.cut(header, self.size / places) {
             if span.bytes() >= REFERENCE_SAMPLE_BYTES
                 && memmem::find(&read_at(&mut source, span.start, REFERENCE_SAMPLE_BYTES as usize)?, b"href").is_some()
             {

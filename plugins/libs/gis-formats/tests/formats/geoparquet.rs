@@ -111,8 +111,18 @@ fn columns_of_several_pages_come_back_with_their_nulls() {
 
 #[test]
 fn a_row_group_that_may_be_one_large_page_is_not_cut() {
-    let files = row_group(Vec::new(), (0..4).map(|_| (vec![[1.0, 2.0]; 30_000], Vec::new())));
-    assert_eq!(Layer::open(&files, ReadOptions::default()).unwrap().spans(&files, 1).unwrap().len(), 1);
+    assert_eq!(spans_of_row_group(4, 90_000), 1);
+}
+
+#[test]
+fn a_span_of_a_row_group_has_several_pages() {
+    assert_eq!(spans_of_row_group(8_000, 45), 2);
+}
+
+/// How finely a row group can be cut that has this many rows, of this many points each.
+fn spans_of_row_group(rows: usize, points: usize) -> usize {
+    let files = row_group(Vec::new(), (0..rows).map(|_| (vec![[1.0, 2.0]; points], Vec::new())));
+    Layer::open(&files, ReadOptions::default()).unwrap().spans(&files, 1).unwrap().len()
 }
 
 #[test]

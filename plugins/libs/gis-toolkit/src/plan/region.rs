@@ -9,8 +9,6 @@ use crate::store::SamplePoint;
 const SAMPLES_PER_REGION: usize = 32;
 /// Each region's last unit of work is only partly full, so a region should have several.
 const UNITS_PER_REGION: u64 = 8;
-/// If a file is in no spatial order, every region's planner has to go through its whole index.
-const MAX_REGIONS: usize = 32;
 
 /// A box that includes its minimum sides and not its maximum ones. A feature belongs to the region with its centre.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,7 +34,7 @@ impl Region {
     /// Regions for about `tasks` units of work, which hold every point once. The order of the samples does not matter.
     pub fn cover(mut samples: Vec<SamplePoint>, tasks: u64) -> Vec<Self> {
         let wanted = tasks.div_ceil(UNITS_PER_REGION) as usize;
-        let count = (samples.len() / SAMPLES_PER_REGION).min(wanted).clamp(1, MAX_REGIONS);
+        let count = (samples.len() / SAMPLES_PER_REGION).min(wanted).max(1);
         let parts = Self::EVERYWHERE.divide(&mut samples, count, |sample| sample.map(f64::from));
         parts.into_iter().map(|(region, _)| region).collect()
     }

@@ -6,18 +6,22 @@ use taskbag_clipper::Bounds;
 use taskbag_sdk::prelude::*;
 
 use super::chunk::{Block, Chunk, Entry};
+use super::ranges::FetchedRanges;
 use super::selection::{ChunkSelection, Selection};
+
+/// A chunk with fewer bytes of entries has them all fetched, since asking its blocks first would cost another request.
+const MAX_WHOLE_INDEX_BYTES: u32 = 96 << 10;
 
 /// All a layer's chunks.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Catalog(Vec<LayerChunk>);
+pub struct Catalog(pub(super) Vec<LayerChunk>);
 
 /// A chunk as part of its layer.
 #[derive(Clone, Serialize, Deserialize)]
-struct LayerChunk {
-    chunk: Chunk,
+pub(super) struct LayerChunk {
+    pub chunk: Chunk,
     rows_before: u32,
-    fields: Vec<usize>,
+    pub fields: Vec<usize>,
 }
 
 impl LayerChunk {
@@ -69,11 +73,18 @@ impl Catalog {
 
     /// Fetches the entries whose boxes meet `window` and pass `is_wanted`.
     pub fn index(&self, window: Bounds, is_wanted: impl Fn(Bounds) -> bool) -> Result<Index<'_>> {
+        let near = Vec::from_iter(self.0.iter().filter(|stored| stored.chunk.extent.bounds().intersects(window)));
+        let ranges = entry_ranges(&near, window)?;
+        let wanted = near.iter().zip(&ranges).map(|(stored, ranges)| (&stored.chunk.blob, &ranges[..]));
         let (mut entries, mut chunks) = (Vec::new(), Vec::new());
-        for stored in self.0.iter().filter(|stored| stored.chunk.extent.bounds().intersects(window)) {
-            let mut own = stored.chunk.entries()?;
-            own.retain(|entry| entry.vertices > 0 && entry.bounds().intersects(window) && is_wanted(entry.bounds()));
-            entries.extend(own.into_iter().map(|entry| Entry { row: entry.row + stored.rows_before, ..entry }));
+        for ((&stored, ranges), fetched) in near.iter().zip(&ranges).zip(FetchedRanges::fetch_each(wanted)) {
+            let fetched = fetched?;
+            for bytes in ranges.iter().flat_map(|&range| fetched.get(range).chunks(size_of::<Entry>())) {
+                let entry: Entry = bytemuck::pod_read_unaligned(bytes);
+                if entry.vertices > 0 && entry.bounds().intersects(window) && is_wanted(entry.bounds()) {
+                    entries.push(Entry { row: entry.row + stored.rows_before, ..entry });
+                }
+            }
             chunks.push((stored, entries.len()));
         }
         Ok(Index { entries, chunks })
@@ -98,8 +109,8 @@ impl Catalog {
     /// Fetches every block.
     pub(crate) fn blocks(&self) -> Result<Vec<StoredBlock>> {
         let mut blocks = Vec::new();
-        for (chunk, stored) in self.0.iter().enumerate() {
-            blocks.extend(stored.chunk.blocks()?.into_iter().map(|block| StoredBlock { block, chunk }));
+        for (chunk, own) in Chunk::blocks_of(self.0.iter().map(|stored| &stored.chunk)).enumerate() {
+            blocks.extend(own?.into_iter().map(|block| StoredBlock { block, chunk }));
         }
         Ok(blocks)
     }
@@ -112,6 +123,20 @@ impl Catalog {
         };
         Selection(blocks.chunk_by(|a, b| a.chunk == b.chunk).map(select).collect())
     }
+}
+
+/// For each chunk, where the entries lie that may meet `window`.
+fn entry_ranges(chunks: &[&LayerChunk], window: Bounds) -> Result<Vec<Vec<[u32; 2]>>> {
+    let mut ranges = Vec::from_iter(chunks.iter().map(|stored| vec![stored.chunk.entry_range()]));
+    let is_worth_narrowing = |&place: &usize| {
+        let (chunk, [start, end]) = (&chunks[place].chunk, ranges[place][0]);
+        end - start > MAX_WHOLE_INDEX_BYTES && !window.contains(chunk.extent.bounds())
+    };
+    let places = Vec::from_iter((0..chunks.len()).filter(is_worth_narrowing));
+    for (&place, blocks) in places.iter().zip(Chunk::blocks_of(places.iter().map(|&place| &chunks[place].chunk))) {
+        ranges[place] = chunks[place].chunk.entry_ranges_near(&blocks?, window);
+    }
+    Ok(ranges)
 }
 
 impl Index<'_> {

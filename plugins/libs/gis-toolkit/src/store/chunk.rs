@@ -33,9 +33,10 @@ const MAX_BLOCK_VERTICES: u32 = 4_096;
 pub struct Chunk {
     /// The sections, the records, then an [`Entry`] for each in the same order, and then the blocks.
     pub blob: Blob,
-    records_start: u64,
-    entries_start: u64,
-    blocks_start: u64,
+    records_start: u32,
+    entries_start: u32,
+    blocks_start: u32,
+    size: u32,
     /// Holds the boxes of the entries.
     pub extent: Extent,
     /// Holds their rows.
@@ -187,7 +188,7 @@ impl ChunkBuilder {
         self.entries.sort_unstable_by_key(|entry| (entry.key, entry.row));
         let (mut records, mut blocks) = (Writer::new(), Vec::<Block>::new());
         records.write_all(&self.sections)?;
-        let records_start = records.written();
+        let records_start = records.written() as u32;
         for entry in &mut self.entries {
             let record = &self.records[entry.start as usize..entry.end as usize];
             entry.start = records.written() as u32;
@@ -200,27 +201,52 @@ impl ChunkBuilder {
             }
         }
         let extent = blocks.iter().map(Block::bounds).fold(Bounds::EMPTY, Bounds::union).into();
-        let entries_start = records.written();
+        let entries_start = records.written() as u32;
         records.write_all(cast_slice(&self.entries))?;
-        let blocks_start = records.written();
+        let blocks_start = records.written() as u32;
         records.write_all(cast_slice(&blocks))?;
-        Ok(Chunk { blob: records.finish(), records_start, entries_start, blocks_start, extent, rows })
+        let size = records.written() as u32;
+        Ok(Chunk { blob: records.finish(), records_start, entries_start, blocks_start, size, extent, rows })
     }
 }
 
 impl Chunk {
     /// Fetches the entry of each record.
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        Ok(bytemuck::pod_collect_to_vec(&self.blob.open()?.read_range(self.entries_start..self.blocks_start)?))
+        let [start, end] = self.entry_range();
+        Ok(bytemuck::pod_collect_to_vec(&self.blob.open()?.read_range(start.into()..end.into())?))
     }
 
-    pub(super) fn blocks(&self) -> Result<Vec<Block>> {
-        Ok(bytemuck::pod_collect_to_vec(&self.blob.open()?.read_range(self.blocks_start..u64::MAX)?))
+    /// Fetches the blocks of each of `chunks`.
+    pub(super) fn blocks_of<'a>(chunks: impl Iterator<Item = &'a Self>) -> impl Iterator<Item = Result<Vec<Block>>> {
+        let wanted = chunks.map(|chunk| (&chunk.blob, chunk.blocks_start.into()..chunk.size.into()));
+        Blob::read_ranges(wanted).map(|bytes| Ok(bytemuck::pod_collect_to_vec(&bytes?)))
+    }
+
+    /// The size of its blob.
+    pub(super) fn size(&self) -> u64 {
+        self.size.into()
     }
 
     /// Where its records start and end.
     pub(super) fn records(&self) -> [u32; 2] {
-        [self.records_start as u32, self.entries_start as u32]
+        [self.records_start, self.entries_start]
+    }
+
+    /// Where its entries start and end.
+    pub(super) fn entry_range(&self) -> [u32; 2] {
+        [self.entries_start, self.blocks_start]
+    }
+
+    /// The same for the entries of each of its `blocks` that meets `window`.
+    pub(super) fn entry_ranges_near(&self, blocks: &[Block], window: Bounds) -> Vec<[u32; 2]> {
+        let (mut ranges, mut start) = (Vec::new(), self.entries_start);
+        for block in blocks {
+            let end = start + block.features * size_of::<Entry>() as u32;
+            ranges.extend(block.bounds().intersects(window).then_some([start, end]));
+            start = end;
+        }
+        ranges
     }
 }
 
@@ -241,8 +267,8 @@ mod tests {
             builder.push(row, "", shape.view().into(), shape.bounds(), &Values::default());
         }
         let chunk = builder.finish().unwrap();
-        let (records, entries, blocks) =
-            (chunk.blob.read().unwrap(), chunk.entries().unwrap(), chunk.blocks().unwrap());
+        let (records, entries) = (chunk.blob.read().unwrap(), chunk.entries().unwrap());
+        let blocks = Chunk::blocks_of([&chunk].into_iter()).next().unwrap().unwrap();
         assert!(entries.len() == 300 && entries.is_sorted_by_key(|entry| entry.key) && chunk.rows == (0..300));
         for entry in entries {
             let mut bytes = &records[entry.start as usize..entry.end as usize];

@@ -4,6 +4,7 @@ mod catalog;
 mod chunk;
 mod corners;
 pub mod curve;
+mod merge;
 mod number;
 mod ranges;
 mod record;

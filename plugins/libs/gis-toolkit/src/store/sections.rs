@@ -4,7 +4,6 @@ use bytemuck::{Pod, Zeroable, cast, cast_slice};
 use geometry::Prepared;
 use geometry::polygons::crop;
 use taskbag_clipper::{Bounds, Point, Shape, ShapeRef};
-use taskbag_sdk::Reader;
 use taskbag_sdk::prelude::*;
 
 use super::corners::{Corners, round_outwards, to_bounds};
@@ -70,8 +69,8 @@ pub fn store(shape: ShapeRef<'_>, out: &mut Vec<u8>) -> Vec<Section> {
 }
 
 /// Fetches the whole shape.
-pub fn fetch(reader: &Reader, sections: &[Section]) -> Result<Shape> {
-    assemble(reader, &Vec::from_iter(sections.iter().map(|section| (section, true))))
+pub fn fetch(chunk: &Blob, sections: &[Section]) -> Result<Shape> {
+    assemble(chunk, &Vec::from_iter(sections.iter().map(|section| (section, true))))
 }
 
 /// Fetches a shape that is within the stored one's box, and has the same edges and interior in `window`. It is valid if
@@ -79,7 +78,7 @@ pub fn fetch(reader: &Reader, sections: &[Section]) -> Result<Shape> {
 ///
 /// Rings that are far from the window are left out. If most of the rest is far too, each far section is replaced by a
 /// straight line. The rings may then cross, so they are cropped to a frame that lies between those lines and the window.
-pub fn fetch_near(reader: &Reader, sections: &[Section], window: Bounds) -> Result<Shape> {
+pub fn fetch_near(chunk: &Blob, sections: &[Section], window: Bounds) -> Result<Shape> {
     let window = to_bounds(round_outwards(window));
     let enclose = |ring: &[Section]| ring.iter().map(Section::bounds).fold(Bounds::EMPTY, Bounds::union);
     let near = sections.iter().map(Section::bounds).filter(|bounds| bounds.intersects(window));
@@ -97,16 +96,16 @@ pub fn fetch_near(reader: &Reader, sections: &[Section], window: Bounds) -> Resu
         |needed| wanted.iter().filter(|each| each.1 == needed).map(|each| u32::from(each.0.points)).sum::<u32>();
     if points(false) <= points(true) {
         wanted.iter_mut().for_each(|(_, is_needed)| *is_needed = true);
-        return assemble(reader, &wanted);
+        return assemble(chunk, &wanted);
     }
-    crop(&Prepared::new(assemble(reader, &wanted)?.view()), frame).context("cannot crop a large polygon")
+    crop(&Prepared::new(assemble(chunk, &wanted)?.view()), frame).context("cannot crop a large polygon")
 }
 
 /// Each section comes with whether to fetch it. Of the others, only the first point is used.
-fn assemble(reader: &Reader, sections: &[(&Section, bool)]) -> Result<Shape> {
+fn assemble(chunk: &Blob, sections: &[(&Section, bool)]) -> Result<Shape> {
     let mut ranges = Vec::from_iter(sections.iter().filter(|each| each.1).map(|each| each.0.byte_range()));
     ranges.sort_unstable();
-    let (fetched, mut shape) = (FetchedRanges::fetch(reader, &ranges)?, Shape::new());
+    let (fetched, mut shape) = (FetchedRanges::fetch((chunk, &ranges))?, Shape::new());
     for ring in sections.chunk_by(|_, (next, _)| next.role == CONTINUES) {
         let (start, _) = ring[0];
         if start.role == STARTS_SHELL {
@@ -147,14 +146,14 @@ mod tests {
         let whole = Shape::from_polygons([vec![spiral(), square(6.01, 0.01)], vec![square(0.0, 1.0)]]);
         let mut bytes = Vec::new();
         let sections = store(whole.view(), &mut bytes);
-        let reader = Blob::new(bytes).open().unwrap();
-        assert!(fetch(&reader, &sections).unwrap() == whole);
+        let chunk = Blob::new(bytes);
+        assert!(fetch(&chunk, &sections).unwrap() == whole);
 
         let (mut rng, prepared, mut points) = (Rng::with_seed(1), Prepared::new(whole.view()), 0);
         let corners = (0..20).map(|_| [(); 2].map(|()| 12.0 * rng.f64() - 7.0));
         for [x, y] in corners.chain([[5.0, -0.5], [-0.5, -0.5]]) {
             let triangle = Shape::from_ring([[x, y], [x + 2.0, y], [x + 1.0, y + 2.0]]);
-            let near = fetch_near(&reader, &sections, triangle.bounds()).unwrap();
+            let near = fetch_near(&chunk, &sections, triangle.bounds()).unwrap();
             assert_eq!(geometry::validate(near.view()), Ok(()));
             let vertices = |shape: &Prepared<'_>| {
                 let piece = intersection(&Prepared::new(triangle.view()), shape).unwrap();

@@ -1,7 +1,6 @@
 //! Some stored features, and how a task fetches them.
 
 use taskbag_clipper::Bounds;
-use taskbag_sdk::Reader;
 use taskbag_sdk::prelude::*;
 
 use super::number::take_bytes;
@@ -42,10 +41,10 @@ impl Selection {
     /// heights.
     pub fn fetch_near(&self, window: Option<Bounds>, column: &dyn Fn(usize) -> Option<usize>) -> Result<Vec<Record>> {
         let mut records = Vec::new();
-        for selected in &self.0 {
-            let reader = selected.records.open()?;
+        let wanted = self.0.iter().map(|selected| (&selected.records, &selected.runs[..]));
+        for (selected, fetched) in self.0.iter().zip(FetchedRanges::fetch_each(wanted)) {
             let columns: Vec<_> = selected.fields.iter().map(|&field| column(field)).collect();
-            let fetched = FetchedRanges::fetch(&reader, &selected.runs)?;
+            let fetched = fetched?;
             for &run in &selected.runs {
                 let mut bytes = fetched.get(run);
                 while !bytes.is_empty() {
@@ -53,7 +52,7 @@ impl Selection {
                     record.row += selected.rows_before;
                     let sections = take_bytes(&mut bytes).context("a stored feature is damaged")?;
                     if !sections.is_empty() {
-                        add_polygons(&mut record, &reader, &bytemuck::pod_collect_to_vec(sections), window)?;
+                        add_polygons(&mut record, &selected.records, &bytemuck::pod_collect_to_vec(sections), window)?;
                     }
                     records.push(record);
                 }
@@ -63,12 +62,12 @@ impl Selection {
     }
 }
 
-fn add_polygons(record: &mut Record, reader: &Reader, sections: &[Section], window: Option<Bounds>) -> Result<()> {
+fn add_polygons(record: &mut Record, chunk: &Blob, sections: &[Section], window: Option<Bounds>) -> Result<()> {
     record.geometry.polygons = match window {
-        None => sections::fetch(reader, sections)?,
+        None => sections::fetch(chunk, sections)?,
         Some(window) => {
             record.geometry.heights = Default::default();
-            sections::fetch_near(reader, sections, window)?
+            sections::fetch_near(chunk, sections, window)?
         }
     };
     Ok(())
