@@ -65,6 +65,7 @@ class Bench:
     is_quick: bool
     peers: Sequence[str]
     baseline: Path | None
+    has_compile_cache: bool = True
 
     def in_turn(self, sides: dict[str, Callable[[], Run]]) -> dict[str, list[Run]]:
         runs: dict[str, list[Run]] = {name: [] for name in sides}
@@ -76,8 +77,9 @@ class Bench:
 
     def job(self, *words: str | Path) -> Run:
         """Runs a job on a fresh store."""
-        with self.scratch() as store:
-            return timed([self.taskbag, "run", "--json", "--store", store, *words])
+        with self.scratch() as scratch:
+            cache = {} if self.has_compile_cache else {"TASKBAG_CACHE": str(scratch / "cache")}
+            return timed([self.taskbag, "run", "--json", "--store", scratch / "store", *words], cache)
 
     def guest(self, name: str) -> Path:
         """One of the plugins in tests/guests."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cluster import faults, speed
-from engine import baseline, first_run, predict, ranks, reuse, scraper, tasks, team
+from engine import baseline, predict, ranks, reuse, scraper, tasks, team
 from gis import awkward, chart, overlay, real, tools
 from measure import ROOT, Bench, Figure
 from user_code import programs, python_functions
@@ -21,7 +21,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "union": overlay.union,
     "slots": overlay.slots,
     "sample": overlay.sample,
-    "first-run": first_run.sample,
+    "first-run": overlay.first_run,
     "overlay-growth": overlay.growth,
     "point-join": tools.join,
     "tools": tools.speed,

@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -122,13 +123,21 @@ def union(bench: Bench) -> Iterator[Figure]:
 
 def sample(bench: Bench) -> Iterator[Figure]:
     warm_up(bench)
+    yield from sample_against_geopandas(bench, "the sample", at_least=5)
+
+
+def first_run(bench: Bench) -> Iterator[Figure]:
+    """Only a build that carries the overlay precompiled meets the target."""
+    yield from sample_against_geopandas(replace(bench, has_compile_cache=False), "the sample, cold", at_least=1)
+
+
+def sample_against_geopandas(bench: Bench, label: str, at_least: float) -> Iterator[Figure]:
     runs = contest(
         bench, {"Taskbag": partial(ours, bench, samples()), "GeoPandas": partial(peer, "geopandas", samples())}, "name"
     )
-    yield Figure("the sample: Taskbag", seconds(runs["Taskbag"]), "s")
-    yield Figure(
-        "the sample: against GeoPandas", ratios(*map(seconds, (runs["GeoPandas"], runs["Taskbag"]))), at_least=5
-    )
+    own = seconds(runs["Taskbag"])
+    yield Figure(f"{label}: Taskbag", own, "s")
+    yield Figure(f"{label}: against GeoPandas", ratios(seconds(runs["GeoPandas"]), own), at_least=at_least)
 
 
 def slots(bench: Bench) -> Iterator[Figure]:
