@@ -2,12 +2,15 @@
 //!
 //! The format lists rings in any order, and asks for clockwise shells and anticlockwise holes. Many writers ignore the
 //! direction, so nesting decides: a ring directly inside a shell is a hole, and a ring directly inside a hole is a
-//! shell again.
+//! shell again. The exception is a record whose many holes show that its writer kept to the format.
 
 use geometry::{Predicate, Prepared};
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use taskbag_clipper::{Point, Shape, signed_area};
+
+/// A writer that ignores direction is unlikely to get this many holes right for each one that it gets wrong.
+const MARKED_HOLES_PER_UNMARKED: usize = 10;
 
 struct Ring<'a> {
     prepared: Prepared<'a>,
@@ -46,24 +49,43 @@ fn find_shells(points: &[&[Point]]) -> Vec<Option<usize>> {
         let (a, b) = (&rings[a], &rings[b]);
         b.area.total_cmp(&a.area).then(a.is_clockwise.cmp(&b.is_clockwise))
     });
+    let parents = find_parents(&rings, &by_size);
+    let trusts_direction = nearly_all_holes_are_marked(&rings, &parents);
+    let mut shell_of = vec![None; rings.len()];
+    for index in by_size {
+        let is_nested_shell = |outer: usize| trusts_direction && rings[outer].is_clockwise && rings[index].is_clockwise;
+        shell_of[index] = parents[index].filter(|&outer| shell_of[outer].is_none() && !is_nested_shell(outer));
+    }
+    shell_of
+}
+
+/// For each ring, the smallest ring around it.
+fn find_parents(rings: &[Ring<'_>], by_size: &[usize]) -> Vec<Option<usize>> {
     let ranked_box = |(rank, &index): (usize, &usize)| {
         let bounds = rings[index].prepared.bounds();
         GeomWithData::new(Rectangle::from_corners(bounds.min, bounds.max), rank)
     };
     let boxes = RTree::bulk_load(by_size.iter().enumerate().map(ranked_box).collect());
 
-    let mut shell_of = vec![None; rings.len()];
+    let mut parents = vec![None; rings.len()];
     for (rank, &index) in by_size.iter().enumerate() {
         let bounds = rings[index].prepared.bounds();
         let nearby = boxes.locate_in_envelope_intersecting(AABB::from_corners(bounds.min, bounds.max));
         let mut larger = Vec::from_iter(nearby.map(|found| found.data).filter(|&other| other < rank));
         larger.sort_unstable();
         let smallest_first = || larger.iter().rev().map(|&other| by_size[other]);
-        let around = smallest_first().find(|&outer| surrounds(&rings[outer], &rings[index]));
-        let around = around.or_else(|| smallest_first().find(|&outer| is_stray_hole(&rings[outer], &rings[index])));
-        shell_of[index] = around.filter(|&outer| shell_of[outer].is_none());
+        parents[index] = smallest_first()
+            .find(|&outer| surrounds(&rings[outer], &rings[index]))
+            .or_else(|| smallest_first().find(|&outer| is_stray_hole(&rings[outer], &rings[index])));
     }
-    shell_of
+    parents
+}
+
+/// Whether nearly all the rings that lie directly inside a clockwise one run anticlockwise.
+fn nearly_all_holes_are_marked(rings: &[Ring<'_>], parents: &[Option<usize>]) -> bool {
+    let inside = rings.iter().zip(parents).filter(|(_, parent)| parent.is_some_and(|outer| rings[outer].is_clockwise));
+    let unmarked = inside.clone().filter(|(ring, _)| ring.is_clockwise).count();
+    inside.count() - unmarked >= MARKED_HOLES_PER_UNMARKED * unmarked
 }
 
 /// A ring that merely repeats another, in the same direction, is not inside it.

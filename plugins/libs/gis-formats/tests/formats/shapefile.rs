@@ -113,6 +113,18 @@ fn a_ring_is_a_hole_only_if_it_is_inside_or_marked_as_one() {
 }
 
 #[test]
+fn a_clockwise_ring_among_many_marked_holes_is_a_nested_shell() {
+    let areas = |marked_holes: u8| {
+        let mut rings = vec![clockwise(0.0, 100.0), clockwise(50.0, 60.0), anticlockwise(51.0, 53.0)];
+        rings.extend((1..marked_holes).map(|hole| f64::from(hole) * 2.0).map(|min| anticlockwise(min, min + 1.0)));
+        let table = read_files(&layer(&[polygon_record(&rings)])).unwrap();
+        Vec::from_iter(table.rows[0].geometry.polygons.view().polygons().map(|polygon| polygon.area()))
+    };
+    assert_eq!(areas(10), [10_000.0 - 9.0, 100.0 - 4.0]);
+    assert_eq!(areas(9), [10_000.0 - 8.0 - 100.0, 4.0]);
+}
+
+#[test]
 fn columns_with_the_same_name_keep_their_own_values() {
     let dbf = table(&[("name", b'C', 1, 0); 2], &[b"  b"]);
     assert_eq!(read_files(&layer(&[square_record()]).with("dbf", dbf)).unwrap().rows[0].pairs(), [("name.2", "b")]);
